@@ -1,0 +1,1 @@
+"""WarpLens shows how a CUDA launch maps threads onto work."""

@@ -1,0 +1,1 @@
+"""Answers questions about a simulated launch, one file for each."""

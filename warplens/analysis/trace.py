@@ -1,0 +1,91 @@
+"""The result of simulating a request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model.check import Check
+from ..model.finding import Finding
+from ..model.plan import Launch, Plan
+from ..model.request import Request
+from .activity import Activity
+from .touches import Touches
+from .traffic import Traffic
+
+
+@dataclass(frozen=True)
+class ThreadCounts:
+    launched: int
+    working: int
+    faulting: int = 0
+    estimated: bool = False
+    margin: int = 0  # of an estimate of `working`: two standard errors
+
+    @property
+    def idle(self) -> int:
+        return self.launched - self.working - self.faulting
+
+    def __add__(self, other: "ThreadCounts") -> "ThreadCounts":
+        return ThreadCounts(
+            self.launched + other.launched,
+            self.working + other.working,
+            self.faulting + other.faulting,
+            self.estimated or other.estimated,
+            self.margin + other.margin,
+        )
+
+    def __str__(self) -> str:
+        if self.estimated:
+            text = f"about {self.working:,} (±{self.margin:,}, sampled) of {self.launched:,} threads work"
+        else:
+            text = f"{self.working:,} of {self.launched:,} threads work"
+        return f"{text}, {'about ' * self.estimated}{self.faulting:,} fault" if self.faulting else text
+
+
+@dataclass(frozen=True, eq=False)
+class LaunchTrace:
+    launch: Launch
+    sampled: bool
+    threads: ThreadCounts
+    activity: Activity
+    traffic: Traffic
+    lane_use: float  # the share of the lanes of all issued instructions that were active
+    touches: Mapping[str, Touches]  # by global buffer
+    buffers: Mapping[str, np.ndarray]  # their contents after this launch; none for a sampled one
+    printed: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    plan: Plan
+    launches: tuple[LaunchTrace, ...]  # one for each of the plan's
+    findings: tuple[Finding, ...]  # errors first
+    check: Check
+    required: Mapping[str, np.ndarray | None]  # by output: a flat mask of what must be written, None for all
+    checked: str  # what was looked for, in words
+    progress: float = 1.0  # below 1 while a better trace is on its way
+
+    @property
+    def request(self) -> Request:
+        return self.plan.request
+
+    @property
+    def sampled(self) -> bool:
+        return any(launch.sampled for launch in self.launches)
+
+    @property
+    def threads(self) -> ThreadCounts:
+        return sum((launch.threads for launch in self.launches), ThreadCounts(0, 0))
+
+    @property
+    def buffers(self) -> Mapping[str, np.ndarray]:
+        return self.launches[-1].buffers
+
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity == "error")
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.errors) or self.check.status == "wrong"

@@ -1,0 +1,84 @@
+"""What compiling gives: a kernel's signature, its PTX, and where its variables live."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Build(StrEnum):
+    OPTIMISED = "optimised"  # -lineinfo: the GPU's code is made from it
+    DEBUG = "debug"  # -G: true to the source's lines and variables
+
+
+@dataclass(frozen=True)
+class Member:
+    """One scalar or pointer inside a parameter. A plain parameter has one; a struct has several."""
+
+    name: str
+    offset: int
+    dtype: str  # a NumPy name; for a pointer, that of the scalars it points to
+    pointer: bool = False
+    width: int = 1  # scalars in each thing pointed to: 4 for float4*
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: str  # as C writes it: "const float*"
+    size: int
+    members: tuple[Member, ...]
+    const: bool = False  # whether it points to const
+
+    @property
+    def pointer(self) -> bool:
+        return self.type.endswith("*")
+
+
+@dataclass(frozen=True)
+class Home:
+    """Where a variable lives in the debug PTX: in a register, or in its function's local depot."""
+
+    register: str = ""  # "%r5"
+    depot_offset: int | None = None
+    labels: tuple[str, str] | None = None  # from a location list: it holds only between these
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A scalar local of a function in the user's file."""
+
+    name: str
+    function: str  # the PTX name of the function whose code holds it
+    line: int
+    dtype: str
+    homes: tuple[Home, ...]
+
+
+@dataclass(frozen=True)
+class SharedArray:
+    """A `__shared__` variable as it was declared."""
+
+    name: str
+    symbol: str  # its PTX name
+    dtype: str
+    shape: tuple[int, ...]  # () for a scalar, (0,) for an extern array
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    name: str
+    entry: str  # its PTX name
+    line: int
+    parameters: tuple[Parameter, ...]
+    ptx: dict[Build, str]  # of the whole file
+    source_file: str  # the user's file, as the PTX's .file directives end
+    variables: tuple[Variable, ...]
+    shared_arrays: tuple[SharedArray, ...]
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What the assembler reports for a kernel on one architecture."""
+
+    registers: int
+    shared_bytes: int
+    local_bytes: int

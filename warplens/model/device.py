@@ -1,0 +1,82 @@
+"""GPU architectures, and the limits that they put on a launch."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .geometry import Dim3
+from .plan import Launch
+
+THREADS_PER_BLOCK = 1024
+LARGEST_BLOCK = Dim3(1024, 1024, 64)
+LARGEST_GRID = Dim3(2**31 - 1, 65535, 65535)
+KIB = 1024
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    capability: tuple[int, int]
+    multiprocessors: int
+    warps_per_sm: int
+    blocks_per_sm: int
+    shared_per_sm: int
+    shared_per_block: int  # with the opt-in
+    shared_reserved: int
+    shared_unit: int
+
+    @property
+    def architecture(self) -> str:
+        return f"sm_{self.capability[0]}{self.capability[1]}"
+
+
+DEVICES = (
+    Device("T4", (7, 5), 40, 32, 16, 64 * KIB, 64 * KIB, 0, 256),
+    Device("A100", (8, 0), 108, 64, 32, 164 * KIB, 163 * KIB, 1024, 128),
+    Device("RTX 3090", (8, 6), 82, 48, 16, 100 * KIB, 99 * KIB, 1024, 128),
+    Device("RTX 4090", (8, 9), 128, 48, 24, 100 * KIB, 99 * KIB, 1024, 128),
+    Device("H100", (9, 0), 132, 64, 32, 228 * KIB, 227 * KIB, 1024, 128),
+    Device("B200", (10, 0), 148, 64, 32, 228 * KIB, 227 * KIB, 1024, 128),
+    Device("RTX 5090", (12, 0), 170, 48, 24, 100 * KIB, 99 * KIB, 1024, 128),
+)
+SIMULATED_DEVICE = next(device for device in DEVICES if device.name == "H100")
+
+
+@dataclass(frozen=True)
+class BrokenLimit:
+    control: Literal["block", "grid", "shared"]
+    message: str
+
+
+def broken_limits(
+    launch: Launch, device: Device = SIMULATED_DEVICE, static_shared: int = 0
+) -> list[BrokenLimit]:
+    broken = _broken_sides("block", launch.block, LARGEST_BLOCK)
+    if not broken and launch.block.volume > THREADS_PER_BLOCK:
+        message = (
+            f"A block of {launch.block} has {launch.block.volume} threads; the limit is {THREADS_PER_BLOCK}."
+        )
+        broken.append(BrokenLimit("block", message))
+    broken += _broken_sides("grid", launch.grid, LARGEST_GRID)
+    shared = launch.shared_bytes + static_shared
+    if launch.shared_bytes < 0:
+        broken.append(BrokenLimit("shared", f"Shared memory is {launch.shared_bytes} bytes; the least is 0."))
+    elif shared > device.shared_per_block:
+        message = (
+            f"A block asks for {shared} bytes of shared memory; "
+            f"the limit on the {device.name} is {device.shared_per_block}."
+        )
+        broken.append(BrokenLimit("shared", message))
+    return broken
+
+
+def _broken_sides(control: Literal["block", "grid"], sides: Dim3, largest: Dim3) -> list[BrokenLimit]:
+    unit = "threads" if control == "block" else "blocks"
+    return [
+        BrokenLimit(
+            control,
+            f"The {control}'s {axis} side is {side} {unit}; "
+            + ("the least is 1." if side < 1 else f"the limit is {most}."),
+        )
+        for axis, side, most in zip("xyz", sides, largest, strict=True)
+        if not 1 <= side <= most
+    ]

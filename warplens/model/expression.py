@@ -1,0 +1,106 @@
+"""The arithmetic in which shapes, grids and arguments follow the sizes: `ceil_div(n, block.x)`."""
+
+import ast
+import functools
+import math
+import operator
+from collections.abc import Mapping
+
+import simpleeval
+
+from . import limits
+from .errors import WarpLensError
+from .geometry import Dim3, ceil_div
+
+Number = int | float
+Expression = int | float | str
+Names = Mapping[str, Number | Dim3]
+
+_MOST_BITS = 256
+
+
+def _power(base: Number, exponent: Number) -> Number:
+    if abs(base) > 1 and exponent * math.log2(abs(base)) > _MOST_BITS:
+        raise OverflowError("the number is too large")
+    return base**exponent
+
+
+_FUNCTIONS = {
+    "ceil_div": ceil_div,
+    "min": min,
+    "max": max,
+    "abs": abs,
+    "int": int,
+    "ceil": math.ceil,
+    "floor": math.floor,
+    "sqrt": math.sqrt,
+    "log2": math.log2,
+}
+_OPERATORS = simpleeval.DEFAULT_OPERATORS | {
+    ast.Pow: _power,
+    ast.LShift: lambda value, bits: operator.index(value) * _power(2, bits),
+}
+
+
+@functools.lru_cache(maxsize=1024)
+def _parse(text: str) -> ast.expr:
+    tree = ast.parse(text.strip(), mode="eval").body
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and node.attr not in ("x", "y", "z"):
+            raise SyntaxError(f"'.{node.attr}' is not one of .x, .y and .z")
+        if isinstance(node, ast.JoinedStr) or (
+            isinstance(node, ast.Constant) and not isinstance(node.value, int | float)
+        ):
+            raise SyntaxError("only numbers are allowed")
+    return tree
+
+
+def evaluate(expression: Expression, names: Names, what: str) -> Number:
+    """The expression's value. `what` names its place in a refusal, such as "grid.x"."""
+    if not isinstance(expression, str):
+        return expression
+    if len(expression) > limits.EXPRESSION_CHARACTERS:
+        raise WarpLensError(
+            f"{what}: the expression has {len(expression):,} characters; "
+            f"the limit is {limits.EXPRESSION_CHARACTERS}."
+        )
+    try:
+        evaluator = simpleeval.SimpleEval(_OPERATORS, _FUNCTIONS, names)
+        value = evaluator.eval(expression, _parse(expression))
+    except simpleeval.NameNotDefined as error:
+        known = ", ".join(names) or "none"
+        raise WarpLensError(
+            f"{what}: unknown name '{error.name}' in '{expression}'. Known: {known}."
+        ) from None
+    except simpleeval.FunctionNotDefined:
+        known = ", ".join(_FUNCTIONS)
+        raise WarpLensError(f"{what}: unknown function in '{expression}'. Known: {known}.") from None
+    except SyntaxError as error:
+        raise WarpLensError(f"{what}: cannot read '{expression}': {error.msg}.") from None
+    except (simpleeval.InvalidExpression, ArithmeticError, TypeError, ValueError, RecursionError) as error:
+        raise WarpLensError(f"{what}: cannot work out '{expression}': {error}.") from None
+    if not isinstance(value, int | float):
+        raise WarpLensError(f"{what}: '{expression}' is not a number.")
+    return int(value) if isinstance(value, bool) else value
+
+
+def evaluate_whole(expression: Expression, names: Names, what: str) -> int:
+    value = evaluate(expression, names, what)
+    if isinstance(value, float) and not value.is_integer():
+        raise WarpLensError(
+            f"{what}: '{expression}' is {value:g}, not a whole number. "
+            "Round down with a // b, or up with ceil_div(a, b)."
+        )
+    return int(value)
+
+
+def split_list(text: str) -> list[str]:
+    """Splits `n, min(m, 32)` at its outer commas."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part.strip() for part in parts]

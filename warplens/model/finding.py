@@ -1,0 +1,76 @@
+"""What can be wrong with a launch."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+import numpy as np
+
+
+class Kind(StrEnum):
+    INVALID_LAUNCH = "invalid-launch"
+    OUT_OF_BOUNDS = "out-of-bounds"
+    MISALIGNED_ACCESS = "misaligned-access"
+    BARRIER_DIVERGENCE = "barrier-divergence"
+    INVALID_WARP_MASK = "invalid-warp-mask"
+    NO_PROGRESS = "no-progress"
+    ASSERTION_FAILED = "assertion-failed"
+    RACE = "race"
+    UNINITIALIZED_READ = "uninitialized-read"
+    UNWRITTEN_OUTPUT = "unwritten-output"
+
+    UNCOALESCED_ACCESS = "uncoalesced-access"
+    BANK_CONFLICTS = "bank-conflicts"
+    IDLE_WARPS = "idle-warps"
+    PARTIAL_WARP = "partial-warp"
+    LOW_OCCUPANCY = "low-occupancy"
+    UNREAD_INPUT = "unread-input"
+    PLAIN_READ_OF_ATOMIC = "plain-read-of-atomic"
+
+    @property
+    def rank(self) -> int:
+        """Causes come before their effects, and errors before hints."""
+        return list(Kind).index(self)
+
+    @property
+    def severity(self) -> Literal["error", "hint"]:
+        return "error" if self.rank <= Kind.UNWRITTEN_OUTPUT.rank else "hint"
+
+
+@dataclass(frozen=True)
+class ThreadId:
+    """A thread by its linear numbers: its block's in the grid, and its own in the block."""
+
+    block: int
+    thread: int
+
+
+@dataclass(frozen=True)
+class Element:
+    """An element by its flat index, which lies outside the buffer for an access out of bounds."""
+
+    buffer: str
+    index: int
+
+
+def _no_indices() -> np.ndarray:
+    return np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    kind: Kind
+    message: str
+    lines: tuple[int, ...] = ()
+    count: int = 1
+    launch: int = 0
+    examples: tuple[ThreadId, ...] = ()  # the thread in the message; both threads of a race
+    element: Element | None = None
+    # The first few thousand that are involved, for the maps: blocks[k] and threads[k] name one thread.
+    blocks: np.ndarray = field(default_factory=_no_indices)
+    threads: np.ndarray = field(default_factory=_no_indices)
+    elements: np.ndarray = field(default_factory=_no_indices)
+
+    @property
+    def severity(self) -> Literal["error", "hint"]:
+        return self.kind.severity

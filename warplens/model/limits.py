@@ -1,0 +1,33 @@
+"""WarpLens's own limits, set well above real use. Input past one is refused by name."""
+
+import psutil
+
+from .errors import WarpLensError
+
+SOURCE_BYTES = 4 * 2**20
+EXPRESSION_CHARACTERS = 500
+SWEEP_POINTS = 10_000
+LAUNCHES = 1_000
+MEMORY_SHARE = 0.5
+
+
+def readable_bytes(count: float) -> str:
+    unit, *larger = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB")
+    while count >= 1024 and larger:
+        count /= 1024
+        unit = larger.pop(0)
+    return f"{count:,.0f} {unit}" if unit == "bytes" or count >= 100 else f"{count:.3g} {unit}"
+
+
+def memory_allowance() -> int:
+    """The bytes that one request's buffers may take on this computer."""
+    return int(psutil.virtual_memory().total * MEMORY_SHARE)
+
+
+def require_memory(needed: int, what: str) -> None:
+    allowed = memory_allowance()
+    if needed > allowed:
+        raise WarpLensError(
+            f"{what} would take {readable_bytes(needed)} of memory; the limit is {readable_bytes(allowed)}, "
+            f"{MEMORY_SHARE:.0%} of this computer's. Choose smaller sizes."
+        )

@@ -1,0 +1,143 @@
+"""A request with every expression worked out: the buffers and launches that will really be used."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import limits
+from .errors import WarpLensError
+from .expression import Expression, Names, Number, evaluate, evaluate_whole
+from .geometry import WARP_SIZE, Dim3, ceil_div
+from .lesson import BufferSpec, LaunchSpec, Role
+from .lesson_code import call_lesson_function
+from .request import Override, Request
+from .source import Source
+
+Argument = Number | str | tuple[Number | str, ...]  # a number, a buffer's name, or a struct's members
+
+
+@dataclass(frozen=True)
+class Buffer:
+    name: str
+    dtype: np.dtype
+    shape: tuple[int, ...]
+    fill: str
+    role: Role
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def undefined(self) -> bool:
+        return self.fill == "empty"
+
+    def name_of(self, index: int) -> str:
+        """An element as a programmer writes it. One outside the buffer keeps its flat index."""
+        if len(self.shape) < 2 or not 0 <= index < self.size:
+            return f"{self.name}[{index}]"
+        return f"{self.name}[{', '.join(str(axis) for axis in np.unravel_index(index, self.shape))}]"
+
+
+@dataclass(frozen=True)
+class Launch:
+    kernel: str
+    grid: Dim3
+    block: Dim3
+    shared_bytes: int
+    arguments: Mapping[str, Argument]  # by parameter name; it may hold more than the kernel takes
+    cooperative: bool = False
+    title: str = ""
+
+    @property
+    def threads(self) -> int:
+        return self.grid.volume * self.block.volume
+
+    @property
+    def warps_per_block(self) -> int:
+        return ceil_div(self.block.volume, WARP_SIZE)
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: Request
+    source: Source
+    sizes: Mapping[str, Number]
+    buffers: Mapping[str, Buffer]
+    launches: tuple[Launch, ...]
+
+
+def make_plan(request: Request) -> Plan:
+    """Works out the request. Launches past a device's limits pass here: see `device.broken_limits`."""
+    lesson, variant = request.lesson, request.variant
+    for name in request.sizes.keys() - request.size_specs.keys():
+        choices = ", ".join(request.size_specs) or "none"
+        raise WarpLensError(f"{request.target} has no size '{name}'. Its sizes: {choices}.")
+    sizes = request.all_sizes
+    specs = list(variant.launches)
+    if variant.computed_launches:
+        first_block = _dim3(request.overrides.get(0, Override()).block or specs[0].block, sizes, "block")
+        specs = list(call_lesson_function(lesson, variant.computed_launches, sizes, first_block, specs))
+    if not 1 <= len(specs) <= limits.LAUNCHES:
+        raise WarpLensError(
+            f"{request.target} has {len(specs):,} launches; the limit is 1 to {limits.LAUNCHES:,}."
+        )
+    buffer_specs = lesson.buffers | variant.buffers
+    launches = tuple(
+        _launch(spec, request.overrides.get(position, Override()), sizes, buffer_specs)
+        for position, spec in enumerate(specs)
+    )
+    names: Names = {**sizes, "grid": launches[0].grid, "block": launches[0].block}
+    buffers = {name: _buffer(name, spec, names) for name, spec in buffer_specs.items()}
+    return Plan(request, lesson.sources[variant.source], sizes, buffers, launches)
+
+
+def _dim3(sides: tuple[Expression, ...], names: Names, what: str) -> Dim3:
+    if not 1 <= len(sides) <= 3:
+        raise WarpLensError(f"{what} takes one to three sides, not {len(sides)}.")
+    return Dim3(
+        *(evaluate_whole(side, names, f"{what}.{axis}") for axis, side in zip("xyz", sides, strict=False))
+    )
+
+
+def _launch(
+    spec: LaunchSpec, override: Override, sizes: Mapping[str, Number], buffers: Mapping[str, BufferSpec]
+) -> Launch:
+    block = _dim3(override.block or spec.block, sizes, "block")
+    # An empty block is reported as an invalid launch, not as a division by zero in the grid.
+    divisible = Dim3(*(max(side, 1) for side in block))
+    grid = _dim3(override.grid or spec.grid, {**sizes, "block": divisible}, "grid")
+    names: Names = {**sizes, "block": divisible, "grid": grid}
+    shared = spec.shared_bytes if override.shared_bytes is None else override.shared_bytes
+
+    def value(name: str, given: Expression) -> Number | str:
+        return given if given in buffers else evaluate(given, names, f"argument {name}")
+
+    arguments: dict[str, Argument] = {**sizes, **{name: name for name in buffers}}
+    for name, given in spec.args.items():
+        arguments[name] = (
+            tuple(value(name, member) for member in given) if isinstance(given, tuple) else value(name, given)
+        )
+    shared_bytes = evaluate_whole(shared, names, "shared bytes")
+    return Launch(spec.kernel, grid, block, shared_bytes, arguments, spec.cooperative, spec.title)
+
+
+def _buffer(name: str, spec: BufferSpec, names: Names) -> Buffer:
+    shape = tuple(evaluate_whole(side, names, f"the shape of {name}") for side in spec.shape)
+    if any(side < 0 for side in shape):
+        raise WarpLensError(f"The shape of {name} is {list(shape)}; no side may be negative.")
+    try:
+        dtype = np.dtype(spec.type)
+    except (TypeError, ValueError, SyntaxError):
+        dtype = np.dtype(object)
+    if dtype.kind not in "biuf" or dtype.itemsize > 8:
+        raise WarpLensError(
+            f"The type of {name} is '{spec.type}'; expected one such as float32, int32 or uint8."
+        )
+    return Buffer(name, dtype, shape, spec.fill, spec.role)

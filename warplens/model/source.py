@@ -1,0 +1,28 @@
+"""CUDA source, with all that is needed to compile it."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from . import limits
+from .errors import WarpLensError
+
+
+class Source(Struct, frozen=True):
+    name: str
+    text: str
+    include_folders: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()  # as after -D: "TILE=16"
+
+
+def read_text(path: Path) -> str:
+    """A user's text file, less any BOM and with plain line ends."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(limits.SOURCE_BYTES + 1)
+    except OSError as error:
+        raise WarpLensError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(text) > limits.SOURCE_BYTES:
+        limit = limits.readable_bytes(limits.SOURCE_BYTES)
+        raise WarpLensError(f"{path} is larger than {limit}, the limit for a source file.")
+    return text

@@ -1,0 +1,62 @@
+"""How many blocks of a kernel fit on one SM, worked out as the driver does."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..model.device import THREADS_PER_BLOCK, Device
+from ..model.geometry import WARP_SIZE, ceil_div
+
+Limit = Literal["block size", "registers", "shared memory", "blocks per SM"]
+
+_REGISTERS_PER_SM = 65_536
+_PARTITIONS = 4
+_REGISTER_UNIT = 256
+
+
+@dataclass(frozen=True)
+class Occupancy:
+    block_threads: int
+    blocks_per_sm: int  # 0 if the kernel cannot be launched
+    warps_per_sm: int
+    share: float  # of the warps that an SM can hold
+    limited_by: Limit
+    allowed: dict[Limit, int]  # the blocks that each limit alone would allow, less those that do not apply
+
+    def __str__(self) -> str:
+        blocks = f"{self.blocks_per_sm} block{'s' * (self.blocks_per_sm != 1)}"
+        limit = f", limited by {self.limited_by}" * (self.share < 1)
+        return f"{self.share:.0%} occupancy ({blocks} on each SM{limit})"
+
+
+def occupancy(device: Device, block_threads: int, registers: int, shared_bytes: int) -> Occupancy:
+    """`registers` is for each thread; `shared_bytes` is a block's static and dynamic memory together."""
+    if not 1 <= block_threads <= THREADS_PER_BLOCK:
+        return Occupancy(block_threads, 0, 0, 0.0, "block size", {"block size": 0})
+    warps = ceil_div(block_threads, WARP_SIZE)
+    allowed: dict[Limit, int] = {
+        "block size": device.warps_per_sm // warps,
+        "blocks per SM": device.blocks_per_sm,
+    }
+    if registers > 0:
+        # A warp's registers all lie in one of the SM's partitions.
+        per_warp = _round_up(registers * WARP_SIZE, _REGISTER_UNIT)
+        allowed["registers"] = _REGISTERS_PER_SM // _PARTITIONS // per_warp * _PARTITIONS // warps
+    if shared_bytes > device.shared_per_block:
+        allowed["shared memory"] = 0
+    elif per_block := _round_up(max(shared_bytes, 0) + device.shared_reserved, device.shared_unit):
+        allowed["shared memory"] = device.shared_per_sm // per_block
+    limit = min(allowed, key=allowed.__getitem__)
+    blocks = allowed[limit]
+    return Occupancy(
+        block_threads, blocks, blocks * warps, blocks * warps / device.warps_per_sm, limit, allowed
+    )
+
+
+def occupancy_curve(device: Device, registers: int, shared_bytes: int) -> list[Occupancy]:
+    """At every whole number of warps. A block between two of them has the figures of the larger."""
+    sizes = range(WARP_SIZE, THREADS_PER_BLOCK + 1, WARP_SIZE)
+    return [occupancy(device, threads, registers, shared_bytes) for threads in sizes]
+
+
+def _round_up(amount: int, unit: int) -> int:
+    return ceil_div(amount, unit) * unit

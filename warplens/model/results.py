@@ -1,0 +1,106 @@
+"""What a real GPU gives for one request. Every time is in seconds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from .check import Check
+from .errors import WarpLensError
+from .finding import Finding
+from .plan import Plan
+from .request import Request
+
+L2Mode = Literal["cold", "warm"]
+Seconds = Annotated[float, Meta(ge=0, le=1e9)]
+Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Failure = Literal["invalid-launch", "fault", "out-of-memory", "time-out", "worker-died", "refused"]
+
+
+class GpuFailure(WarpLensError):
+    """A run that gave no result. The next one starts afresh."""
+
+    def __init__(self, message: str, failure: Failure = "refused") -> None:
+        super().__init__(message)
+        self.failure: Failure = failure
+
+
+class Gpu(Struct, frozen=True):
+    """One of this computer's GPUs, as its driver describes it."""
+
+    index: int
+    name: str
+    capability: tuple[int, int]
+    multiprocessors: int
+    memory_bytes: int
+    l2_bytes: int
+    driver: str
+    watchdog: bool = False  # it drives a display, so a long kernel may be killed
+
+
+class RunOptions(Struct, frozen=True):
+    device: int = 0
+    l2: L2Mode = "cold"
+    sampling_seconds: float = 1.0  # sampling stops here if the samples are not yet quiet
+    timeout_seconds: float = 60.0  # for one pass through a variant's launches
+
+    @property
+    def method(self) -> str:
+        return f"median of CUDA events behind a waiting kernel, {self.l2} L2"
+
+
+class Timing(Struct, frozen=True):
+    """All of a variant's launches, from the start of the first to the end of the last."""
+
+    median: Seconds
+    low: Seconds  # the lower quartile
+    high: Seconds  # the upper quartile
+    samples: Count
+    l2: L2Mode
+    launches: tuple[Seconds, ...] = ()  # the median of each, where there are several
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def spread(self) -> float:
+        """The interquartile range, as a share of the median."""
+        return (self.high - self.low) / self.median if self.median else 0.0
+
+    def __str__(self) -> str:
+        return f"{readable_time(self.median)} ± {self.spread / 2:.1%}"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    plan: Plan
+    gpu: Gpu
+    options: RunOptions
+    date: str  # ISO 8601
+    timing: Timing | None  # None after an invalid launch or a fault: `findings` says which
+    check: Check
+    findings: tuple[Finding, ...] = ()
+    buffers: Mapping[str, np.ndarray] = field(default_factory=dict)  # their final contents, if asked for
+    printed: str = ""  # by the kernel's printf, in one pass
+
+    @property
+    def request(self) -> Request:
+        return self.plan.request
+
+    @property
+    def failed(self) -> bool:
+        return self.check.status == "wrong" or any(finding.severity == "error" for finding in self.findings)
+
+
+def bytes_moved(plan: Plan) -> int:
+    """The least traffic for a kernel that uses all of each buffer: read once, written once, or both."""
+    passes = {"input": 1, "output": 1, "in-place": 2, "scratch": 0}
+    return sum(buffer.nbytes * passes[buffer.role] for buffer in plan.buffers.values())
+
+
+def readable_time(seconds: float) -> str:
+    unit, scale = next(
+        (pair for pair in (("s", 1.0), ("ms", 1e-3)) if seconds >= pair[1] * 0.9995), ("µs", 1e-6)
+    )
+    value = seconds / scale
+    return f"{value:,.0f} {unit}" if value >= 99.95 else f"{value:#.3g} {unit}"

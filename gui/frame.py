@@ -1,0 +1,203 @@
+"""The window's frame: the places where views, tools and menus are hung."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction, QCloseEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QMainWindow,
+    QMenu,
+    QSplitter,
+    QStackedWidget,
+    QTabWidget,
+    QToolBar,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from . import theme
+from .picture import Picture
+from .settings import Settings
+from .state import State
+
+GAP = 6
+MESSAGE_MILLISECONDS = 8000
+
+
+class Place(Enum):
+    """Each is a card with tabs."""
+
+    LAUNCH = auto()
+    SIDE = auto()
+    INSPECTOR = auto()
+    BOTTOM_LEFT = auto()
+    BOTTOM_MIDDLE = auto()
+    BOTTOM_RIGHT = auto()
+
+
+def card(content: QWidget) -> QFrame:
+    frame = QFrame()
+    frame.setProperty("role", "card")
+    layout = QVBoxLayout(frame)
+    layout.setContentsMargins(3, 2, 3, 3)
+    layout.addWidget(content)
+    return frame
+
+
+class Frame(QMainWindow):
+    closing = Signal()  # the window will close: stop your work and put your settings in `settings`
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        super().__init__()
+        self.state = State(self)
+        self.settings = settings or Settings()
+        self.pictures: list[Picture] = []  # what can be exported
+        self.busy_checks: list[Callable[[], bool]] = [lambda: self.state.busy]
+        self.close_checks: list[Callable[[], bool]] = []  # False keeps the window open
+        self.leave_checks: list[Callable[[], bool]] = []  # False keeps the lesson and variant
+        self._menus = {name: self.menuBar().addMenu(f"&{name}") for name in ("File", "View", "Run", "Help")}
+        self._tools: list[tuple[int, QAction]] = []
+        self._icons: dict[QAction, str] = {}
+        self._icons_wanted = False
+
+        self.toolbar = QToolBar("Tools", movable=False)
+        self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.toolbar.toggleViewAction().setVisible(False)
+        self.addToolBar(self.toolbar)
+        self.statusBar().setSizeGripEnabled(False)
+
+        self._tabs = {place: QTabWidget(usesScrollButtons=False) for place in Place}
+        self.cards = {place: card(tabs) for place, tabs in self._tabs.items()}
+        self.splitters: dict[str, QSplitter] = {}
+        self._stage = QWidget()
+        self._stage_layout = QVBoxLayout(self._stage)
+        self._stage_layout.setContentsMargins(0, 0, 0, 0)
+        self._stage_layout.setSpacing(GAP)
+        self._lay_out()
+        theme.changed.connect(self._paint_icons)
+
+    def _lay_out(self) -> None:
+        across, down, cards = Qt.Orientation.Horizontal, Qt.Orientation.Vertical, self.cards
+        self._stage_layout.addWidget(self._split("maps", across, {}), 1)
+        side = self._split("side", down, {cards[Place.SIDE]: 320, cards[Place.INSPECTOR]: 130})
+        top = self._split("top", across, {cards[Place.LAUNCH]: 232, self._stage: 670, side: 440})
+        top.setStretchFactor(0, 0)
+        bottom = self._split(
+            "bottom",
+            across,
+            {cards[Place.BOTTOM_LEFT]: 500, cards[Place.BOTTOM_MIDDLE]: 402, cards[Place.BOTTOM_RIGHT]: 440},
+        )
+        self.workbench = QWidget()
+        self.workbench.setProperty("role", "page")
+        layout = QVBoxLayout(self.workbench)
+        layout.setContentsMargins(GAP, GAP, GAP, 0)
+        layout.addWidget(self._split("rows", down, {top: 450, bottom: 225}))
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.workbench)
+        self.setCentralWidget(self._pages)
+
+    def _split(self, name: str, direction: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
+        splitter = self.splitters[name] = QSplitter(direction, handleWidth=GAP)
+        for index, widget in enumerate(sizes):
+            splitter.addWidget(widget)
+            splitter.setStretchFactor(index, 1)
+        splitter.setSizes(list(sizes.values()))
+        return splitter
+
+    def add_panel(self, panel: QWidget, title: str, place: Place) -> None:
+        self._tabs[place].addTab(panel, title.upper())
+
+    def _tabs_of(self, panel: QWidget) -> QTabWidget:
+        return next(tabs for tabs in self._tabs.values() if tabs.indexOf(panel) >= 0)
+
+    def show_panel(self, panel: QWidget) -> None:
+        self._tabs_of(panel).setCurrentWidget(panel)
+
+    def retitle_panel(self, panel: QWidget, title: str) -> None:
+        tabs = self._tabs_of(panel)
+        tabs.setTabText(tabs.indexOf(panel), title.upper())
+
+    def set_panel_visible(self, panel: QWidget, visible: bool) -> None:
+        tabs = self._tabs_of(panel)
+        tabs.setTabVisible(tabs.indexOf(panel), visible)
+
+    def add_bar(self, bar: QWidget, above: bool = False) -> None:
+        """A strip under the maps, or above them. Hide it while it has nothing to say."""
+        self._stage_layout.insertWidget(0 if above else -1, bar)
+
+    def show_page(self, page: QWidget | None) -> None:
+        """Fills the window with `page`. None brings the workbench back."""
+        page = page or self.workbench
+        if self._pages.indexOf(page) < 0:
+            self._pages.addWidget(page)
+        self._pages.setCurrentWidget(page)
+
+    @property
+    def page(self) -> QWidget:
+        return self._pages.currentWidget()
+
+    def menu(self, name: str) -> QMenu:
+        """File, View, Run or Help."""
+        return self._menus[name]
+
+    def add_tool(self, action: QAction, icon: str = "", order: int = 50) -> QToolButton:
+        """`icon` is a QtAwesome name, such as "mdi6.play". Tools stand in rising `order`."""
+        later = min((tool for tool in self._tools if tool[0] > order), key=lambda tool: tool[0], default=None)
+        if later:
+            self.toolbar.insertAction(later[1], action)
+        else:
+            self.toolbar.addAction(action)
+        self._tools.append((order, action))
+        button = self.toolbar.widgetForAction(action)
+        assert isinstance(button, QToolButton)
+        if action.menu():
+            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        if icon:
+            self.set_icon(action, icon)
+        return button
+
+    def set_icon(self, action: QAction, icon: str) -> None:
+        """Gives the action an icon that follows the theme."""
+        self._icons[action] = icon
+        self._paint_icons()
+
+    def show_icons(self) -> None:
+        """Loading the icon font is slow, so it waits for the first map."""
+        self._icons_wanted = True
+        self._paint_icons()
+
+    def _paint_icons(self) -> None:
+        if self._icons_wanted:
+            import qtawesome
+
+            colours = theme.current()
+            self.toolbar.setIconSize(QSize(18, 18) * colours.scale)
+            for action, name in self._icons.items():
+                action.setIcon(qtawesome.icon(name, color=colours.accent, color_disabled=colours.muted))
+
+    def add_status(self, widget: QWidget) -> None:
+        self.statusBar().addPermanentWidget(widget)
+
+    def tell(self, text: str) -> None:
+        """A passing message in the status bar."""
+        self.statusBar().showMessage(text, MESSAGE_MILLISECONDS)
+
+    @property
+    def settled(self) -> bool:
+        return not any(check() for check in self.busy_checks)
+
+    def may_leave(self) -> bool:
+        """Ask before going to another lesson or variant."""
+        return all(check() for check in self.leave_checks)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not all(check() for check in self.close_checks):
+            event.ignore()
+            return
+        self.closing.emit()
+        self.settings.save()
+        self.state.close()
+        event.accept()

@@ -1,0 +1,41 @@
+"""Labels and tooltips that show text as it is, whatever markup it resembles."""
+
+import html
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QWidget
+
+
+def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """`role` picks a look from assets/window.qss: heading, muted, small, strong, large, error, hint, good."""
+    label = QLabel()
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setText(text)
+    label.setWordWrap(wrap)
+    label.setProperty("role", role)
+    return label
+
+
+def empty_label(text: str = "") -> QLabel:
+    """What a panel shows in place of its contents: why it is empty, and what to do next."""
+    label = plain_label(text, "muted", wrap=True)
+    label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    label.setMargin(12)
+    return label
+
+
+def plain_tip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML, so this one always is."""
+    return f"<span style='white-space:pre-wrap'>{html.escape(text)}</span>" if text else ""
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+        widget.update()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

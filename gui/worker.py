@@ -1,0 +1,153 @@
+"""The thread that owns the Tracer, so that the window never waits for the simulator."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from warplens.model.errors import Cancelled, WarpLensError
+from warplens.model.request import Request
+
+if TYPE_CHECKING:
+    from warplens.analysis.tracing import Tracer
+
+    from warplens.analysis.trace import Trace
+
+FIRST_PICTURE_SECONDS = 0.15
+REFINING_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Question:
+    """`work` runs on the worker's thread; `answered` or `failed` then runs on the window's."""
+
+    work: Callable[["Tracer"], Any]
+    answered: Callable[[Any], None]
+    failed: Callable[[WarpLensError], None]
+
+
+@dataclass(eq=False)
+class _Job:
+    request: Request
+    tracer: "Tracer | None" = None
+    questions: dict[str, Question] = field(default_factory=dict)
+    ended: bool = False
+
+    @property
+    def has_work(self) -> bool:
+        return not self.ended and (self.tracer is None or bool(self.questions) or not self.tracer.done)
+
+
+class Worker(QObject):
+    """Works on the newest request alone. Nothing of an older one is ever reported."""
+
+    traced = Signal(object)
+    failed = Signal(object)
+    progressed = Signal(str, float)
+    rested = Signal()
+    _posted = Signal(object, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.busy = False
+        self._job: _Job | None = None
+        self._closed = False
+        self._wake = threading.Condition()
+        self._thread = threading.Thread(target=self._run, name="simulator", daemon=True)
+        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._asked = 0
+
+    def start(self, request: Request | None) -> None:
+        """Cancels what went before. None only cancels."""
+        with self._wake:
+            self._job = _Job(request) if request and not self._closed else None
+            self.busy = self._job is not None
+            self._wake.notify()
+        if self.busy and self._thread.ident is None:
+            self._thread.start()
+
+    def ask(self, topic: str, question: Question) -> None:
+        """Replaces any question on the same topic that is still waiting."""
+        with self._wake:
+            if self._job and not self._job.ended:
+                self._job.questions[topic] = question
+                self._asked += 1
+                self.busy = True
+                self._wake.notify()
+
+    def close(self, seconds: float = 0.5) -> None:
+        with self._wake:
+            self._closed = True
+        self.start(None)
+        if self._thread.is_alive():
+            self._thread.join(seconds)
+
+    def _run(self) -> None:
+        while self._take_turn():
+            pass
+
+    def _take_turn(self) -> bool:
+        with self._wake:
+            self._wake.wait_for(lambda: self._closed or (self._job is not None and self._job.has_work))
+            job = self._job
+            if job is None:
+                return False
+            question = job.questions.pop(next(iter(job.questions))) if job.tracer and job.questions else None
+        try:
+            self._work(job, question)
+        except Cancelled:
+            job.ended = True
+        except Exception as error:
+            job.ended = question is None
+            self._post(job, question.failed if question else self.failed.emit, _readable(error))
+        with self._wake:
+            if not job.has_work:
+                self._post(job, self._rest, job.ended, self._asked)
+        return True
+
+    def _work(self, job: _Job, question: Question | None) -> None:
+        if job.tracer is None:
+            from warplens.analysis.tracing import (
+                Tracer,
+            )  # brings in Numba, which the first paint need not await
+
+            job.tracer = Tracer(
+                job.request,
+                cancelled=lambda: self._job is not job,
+                progress=partial(self._post, job, self.progressed.emit),
+            )
+            self._report(job, job.tracer.advance(FIRST_PICTURE_SECONDS))
+        elif question:
+            self._post(job, question.answered, question.work(job.tracer))
+        else:
+            self._report(job, job.tracer.advance(REFINING_SECONDS))
+
+    def _report(self, job: _Job, trace: "Trace") -> None:
+        self._post(job, self.traced.emit, trace)
+
+    def _post(self, job: _Job, receiver: Callable[..., Any], *arguments: Any) -> None:
+        with self._wake:
+            if self._job is job:
+                self._posted.emit(job, partial(receiver, *arguments))
+
+    def _deliver(self, job: _Job, call: Callable[[], None]) -> None:
+        if self._job is job:
+            call()
+
+    def _rest(self, ended: bool, asked: int) -> None:
+        if ended or asked == self._asked:
+            self.busy = False
+            self.rested.emit()
+
+
+def _readable(error: Exception) -> WarpLensError:
+    if isinstance(error, WarpLensError):
+        return error.with_traceback(None)  # its frames would keep the buffers alive
+    if isinstance(error, MemoryError):
+        return WarpLensError("This computer ran out of memory. Choose smaller sizes.")
+    logging.getLogger("warplens").error("The simulation failed", exc_info=error)
+    return WarpLensError(f"WarpLens itself failed here, not your kernel: {type(error).__name__}: {error}")

@@ -46,6 +46,24 @@ class LaunchSpec(Spec, frozen=True):
     title: str = ""
 
 
+class Focus(Spec, frozen=True):
+    """Where the maps open zoomed in, at a variant's opening sizes."""
+
+    buffer: str
+    element: tuple[int, ...]
+    thread: int  # its number in the whole first launch: block * threads per block + thread
+
+
+class RecordedSweep(Spec, frozen=True):
+    """A sweep whose results ship with the lesson, as recorded/NAME.json."""
+
+    name: str
+    title: str
+    over: tuple[str, ...] = ()  # as after --over; with none, the variants stand side by side
+    variants: tuple[str, ...] = ()  # none means all
+    sizes: dict[str, Number] = {}  # those not given here or swept are at `full`
+
+
 class Variant(Spec, frozen=True):
     """One way to map the lesson's computation onto threads."""
 
@@ -60,6 +78,10 @@ class Variant(Spec, frozen=True):
     reference: str | None = None
     labels: tuple[str, ...] | None = None
     raises: tuple[Kind, ...] = ()  # the errors that it shows at its opening size
+    right_on_gpu: bool = False  # broken, yet today's GPUs happen to give the right result
+    repaired_by: str = ""  # the variant to look at next
+    right_when: str = ""  # the sizes at which a correct variant holds, if not all: "n <= 32 * m"
+    focus: Focus | None = None
 
     @property
     def broken(self) -> bool:
@@ -79,6 +101,7 @@ class Lesson(Spec, frozen=True):
     labels: tuple[str, ...] = ()  # the kernel's variables to write in each thread's cell
     defines: tuple[str, ...] = ()
     include_folders: tuple[str, ...] = ()
+    sweeps: tuple[RecordedSweep, ...] = ()
 
     # The rest comes from the lesson's folder, not from lesson.toml.
     name: str = ""
@@ -96,3 +119,6 @@ class Lesson(Spec, frozen=True):
                 return variant
         choices = ", ".join(variant.name for variant in self.variants)
         raise WarpLensError(f"{self.name} has no variant '{wanted}'. Choose from: {choices}.")
+
+
+FOLDER_FIELDS = Lesson.__struct_fields__[Lesson.__struct_fields__.index("name") :]

@@ -1,0 +1,15 @@
+from collections.abc import Callable
+from types import ModuleType, SimpleNamespace
+
+from warplens.model.reference import Expected
+
+
+def added(given: SimpleNamespace) -> Expected:
+    return Expected(lambda i: given.a[i] + given.b[i], terms=2)
+
+
+def cupy_baseline(variant: str) -> tuple[str, Callable]:
+    def add(cupy: ModuleType, sizes: dict, buffers: dict) -> dict:
+        return {"c": cupy.add(buffers["a"], buffers["b"], out=buffers["c"])}
+
+    return "cupy.add", add

@@ -1,0 +1,39 @@
+"""`warplens list`."""
+
+import typer
+
+from ..model.lesson_file import built_in_lessons
+from .options import AsJson
+from .output import print_json, wrapped
+
+
+def command(as_json: AsJson = False) -> int:
+    """List the lessons and their variants."""
+    lessons = built_in_lessons()
+    if as_json:
+        described = [
+            {
+                "name": lesson.name,
+                "title": lesson.title,
+                "sizes": {name: size.value for name, size in lesson.sizes.items()},
+                "variants": [
+                    {"name": variant.name, "broken": variant.broken, "summary": variant.summary}
+                    for variant in lesson.variants
+                ],
+            }
+            for lesson in lessons
+        ]
+        print_json({"lessons": described})
+        return 0
+    width = max(len(variant.name) for lesson in lessons for variant in lesson.variants)
+    for lesson in lessons:
+        sizes = ", ".join(f"{name} = {size.value}" for name, size in lesson.sizes.items())
+        typer.echo(f"{typer.style(lesson.name, bold=True)}: {lesson.title} ({sizes})")
+        for variant in lesson.variants:
+            summary = f"[broken] {variant.summary}" if variant.broken else variant.summary
+            typer.echo(wrapped(summary or "-", f"  {variant.name:{width}}  "))
+        typer.echo()
+    typer.echo(
+        "Open one with `warplens LESSON:VARIANT`, or read about it with `warplens trace LESSON:VARIANT`."
+    )
+    return 0

@@ -1,0 +1,114 @@
+"""What the commands share in printing and saving."""
+
+import contextlib
+import io
+import json
+import sys
+import textwrap
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from shutil import get_terminal_size
+from typing import Any
+
+import numpy as np
+import typer
+
+from ..model.check import Check
+from ..model.errors import WarpLensError
+from ..model.finding import Finding
+from ..model.folders import write_atomically
+from ..model.plan import Plan
+from ..model.request import Request
+
+JSON_FORMAT = 1
+_QUIET_SECONDS = 1.0
+_SECONDS_BETWEEN_LOG_LINES = 5.0
+
+
+def print_json(fields: Mapping[str, Any]) -> None:
+    print(json.dumps({"format": JSON_FORMAT, **fields}))
+
+
+def check_json(check: Check) -> dict[str, Any]:
+    return {"status": check.status, "wrong_elements": int(check.wrong_elements), "summary": check.summary}
+
+
+def finding_json(finding: Finding) -> dict[str, Any]:
+    return {
+        "kind": finding.kind.value,
+        "severity": finding.severity,
+        "lines": [int(line) for line in finding.lines],
+        "count": int(finding.count),
+        "message": finding.message,
+    }
+
+
+def wrapped(text: str, first_indent: str = "", indent: str | None = None) -> str:
+    return textwrap.fill(
+        text,
+        max(40, min(get_terminal_size((100, 24)).columns, 100)),
+        initial_indent=first_indent,
+        subsequent_indent=" " * len(first_indent) if indent is None else indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def print_finding(finding: Finding, plan: Plan) -> None:
+    launch = f" in launch {finding.launch + 1}" if len(plan.launches) > 1 else ""
+    colour = "red" if finding.severity == "error" else "cyan"
+    typer.secho(f"\n{finding.severity}: {finding.kind}{launch}", fg=colour, bold=True)
+    typer.echo(wrapped(finding.message, "  "))
+    text = plan.source.text.split("\n")
+    for line in sorted(set(finding.lines)):
+        if 1 <= line <= len(text):
+            typer.echo(f"  {plan.source.name}:{line} | {text[line - 1].strip()[:200]}")
+
+
+def print_guesses(request: Request) -> None:
+    """Names what was guessed for a user's file, so that a guess's fault is not blamed on the kernel."""
+    if not request.lesson.guessed:
+        return
+    from ..analysis.own_file import guesses_as_options
+
+    typer.secho("\nThese were guessed, so a fault may be the guess's and not the kernel's:", fg="yellow")
+    for option in guesses_as_options(request):
+        typer.echo(f"  {option}")
+
+
+def save_buffers(buffers: Mapping[str, np.ndarray], folder: Path) -> None:
+    for name, contents in buffers.items():
+        path = folder / f"{name}.npy"
+        data = io.BytesIO()
+        np.save(data, contents)
+        try:
+            write_atomically(path, data.getvalue())
+        except OSError as error:
+            raise WarpLensError(f"--save: cannot write {path}: {error.strerror}.") from None
+
+
+@contextlib.contextmanager
+def progress_line() -> Iterator[Callable[[str, float], None]]:
+    """Gives `progress(text, share)`, which reports on standard error once the work has taken a second."""
+    on_terminal = sys.stderr.isatty()
+    due, shown = time.monotonic() + _QUIET_SECONDS, 0
+
+    def progress(text: str, share: float) -> None:
+        nonlocal due, shown
+        if time.monotonic() < due:
+            return
+        line = f"{text} ({share:.0%})" if share > 0 else text
+        due = time.monotonic() + (0.1 if on_terminal else _SECONDS_BETWEEN_LOG_LINES)
+        if on_terminal:
+            line = line[: get_terminal_size().columns - 1]
+            print(f"\r{line:{shown}}", end="", file=sys.stderr, flush=True)
+            shown = len(line)
+        else:
+            print(line, file=sys.stderr, flush=True)
+
+    try:
+        yield progress
+    finally:
+        if shown:
+            print(f"\r{'':{shown}}\r", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,62 @@
+"""`warplens trace`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ..analysis.tracing import Tracer
+from ..model.errors import WarpLensError
+from ..model.finding import Kind
+from .options import AsJson, LaunchOptions, SaveFolder, Target, with_launch_options
+from .output import print_json, progress_line, save_buffers
+from .target import make_request
+from .trace_json import trace_json
+from .trace_text import print_trace
+from .window import draw_off_screen
+
+
+@with_launch_options
+def command(
+    target: Target,
+    launch: LaunchOptions,
+    as_json: AsJson = False,
+    lines: Annotated[bool, Option("--lines", help="Count the threads that ran each source line.")] = False,
+    save: SaveFolder = None,
+    png: Annotated[Path | None, Option(metavar="FILE", help="Draw the Threads and Data maps.")] = None,
+    budget: Annotated[
+        float, Option(metavar="SECONDS", help="Sample a launch that would take longer than this.")
+    ] = 30,
+) -> int:
+    """Simulate a launch: who works, what goes wrong, and why. Needs no GPU."""
+    if not budget > 0:
+        raise WarpLensError(f"--budget is {budget:g}; it takes a number of seconds above 0.")
+    request = make_request(target, launch)
+    surveys = []
+    with progress_line() as progress:
+        tracer = Tracer(request, budget, progress=progress)
+        # Short turns, because Ctrl-C is seen only between them.
+        trace = tracer.advance(0.25)
+        while not tracer.done:
+            trace = tracer.advance(0.25)
+        launched = not any(finding.kind is Kind.INVALID_LAUNCH for finding in trace.findings)
+        if lines and launched:
+            count = len(trace.launches)
+            surveys = [tracer.survey(position, seconds=budget / count) for position in range(count)]
+    if save and trace.sampled:
+        raise WarpLensError(
+            f"--save: the launch was only sampled within --budget {budget:g}, so its buffers are incomplete. "
+            "Raise the budget, or choose smaller sizes."
+        )
+    if save:
+        save_buffers(trace.buffers, save)
+    if png:
+        draw_off_screen()
+        from warplens.gui.app import save_maps_picture
+
+        save_maps_picture(trace, png)
+    if as_json:
+        print_json(trace_json(trace, surveys if lines else None))
+    else:
+        print_trace(trace, surveys)
+    return int(trace.failed)

@@ -1,0 +1,135 @@
+"""A trace as text for a reader."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from typer import echo, secho, style
+
+from ..analysis.activity import ThreadState
+from ..analysis.survey import Survey
+from ..analysis.trace import LaunchTrace, Trace
+from ..model.finding import Finding, Kind
+from ..model.geometry import WARP_SIZE
+from .output import print_finding, print_guesses, wrapped
+from .trace_json import line_threads
+
+_MARKS = {
+    ThreadState.WORKING: ("#", "green"),
+    ThreadState.IDLE: (".", None),
+    ThreadState.FAULTING: ("X", "red"),
+    ThreadState.RACING: ("R", "magenta"),
+    ThreadState.UNFINISHED: ("~", "yellow"),
+    ThreadState.UNKNOWN: ("?", None),
+}
+_MAP_ROWS, _MAP_COLUMNS = 18, 96
+_LAUNCHES_SHOWN = 6
+
+
+def print_trace(trace: Trace, surveys: Sequence[Survey]) -> None:
+    sizes = ", ".join(f"{name} = {value}" for name, value in trace.plan.sizes.items())
+    echo(style(trace.request.target, bold=True) + (f"  ({sizes})" if sizes else ""))
+    invalid = {finding.launch for finding in trace.findings if finding.kind is Kind.INVALID_LAUNCH}
+    count = len(trace.launches)
+    for position, launch in enumerate(trace.launches[:_LAUNCHES_SHOWN]):
+        _print_launch(launch, f"Launch {position + 1} of {count}: " if count > 1 else "", position in invalid)
+    if count > _LAUNCHES_SHOWN:
+        echo(f"\n{count - _LAUNCHES_SHOWN} more launches follow; --json lists them all.")
+    if count > 1:
+        echo(f"\nIn all, {trace.threads}.")
+    if surveys:
+        _print_lines(trace, surveys)
+    print_guesses(trace.request)
+    for finding in trace.findings:
+        print_finding(finding, trace.plan)
+    _print_verdict(trace, trace.errors)
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def _print_launch(traced: LaunchTrace, heading: str, invalid: bool) -> None:
+    launch, traffic = traced.launch, traced.traffic
+    title = f" ({launch.title})" if launch.title else ""
+    shared = f", {launch.shared_bytes:,} bytes of dynamic shared memory" if launch.shared_bytes else ""
+    echo(f"\n{heading}{launch.kernel}{title}: grid {launch.grid}, block {launch.block}{shared}")
+    if invalid:
+        echo("  The launch is refused, so no thread runs.")
+        return
+    secho(f"  {traced.threads}", bold=True)
+    if rows := _map_rows(traced):
+        echo("\n" + "".join(f"    {row}\n" for row in rows))
+    about = "about " * traced.sampled
+    echo(
+        f"  Memory{' (sampled)' * traced.sampled}: {about}{_counted(traffic.global_load_sectors, 'sector')} "
+        f"loaded, {traffic.global_store_sectors:,} stored, "
+        f"{_counted(traffic.shared_bank_conflicts, 'bank conflict')}"
+    )
+    if traced.printed:
+        echo("  The kernel printed:")
+        echo("\n".join(f"    {line}" for line in traced.printed.splitlines()))
+
+
+def _map_rows(traced: LaunchTrace) -> list[str]:
+    """A character for each thread, if the launch fits a screen; then the legend."""
+    grid, block = traced.launch.grid, traced.launch.block
+    if traced.launch.threads > _MAP_ROWS * _MAP_COLUMNS or grid.z * block.z > 1:
+        return []
+    states = traced.activity.states(np.arange(grid.volume)[:, None], np.arange(block.volume))
+    if grid.y * block.y == 1:
+        rows = _rows_of_warps(states)
+    elif grid.x * (block.x + 1) <= _MAP_COLUMNS:
+        rows = _rows_of_tiles(states.reshape(grid.y, grid.x, block.y, block.x))
+    else:
+        return []
+    legend = "   ".join(f"{_marks([state])} {state.name.lower()}" for state in _MARKS if state in states)
+    return [*rows, legend] if len(rows) <= _MAP_ROWS else []
+
+
+def _marks(states: Sequence[int] | np.ndarray) -> str:
+    return "".join(style(*_MARKS[ThreadState(state)]) for state in states)
+
+
+def _rows_of_warps(blocks: np.ndarray) -> list[str]:
+    rows = []
+    for number, block in enumerate(blocks):
+        warps = [_marks(block[first : first + WARP_SIZE]) for first in range(0, len(block), WARP_SIZE)]
+        for first in range(0, len(warps), 2):
+            rows.append(f"{'' if first else f'block {number}':9}{' '.join(warps[first : first + 2])}")
+    return rows
+
+
+def _rows_of_tiles(tiles: np.ndarray) -> list[str]:
+    rows = []
+    for band in tiles:
+        rows += [" ".join(_marks(row) for row in band[:, y]) for y in range(band.shape[1])]
+        rows += [""] * (band.shape[1] > 1)
+    return rows
+
+
+def _print_lines(trace: Trace, surveys: Sequence[Survey]) -> None:
+    threads = line_threads(surveys)
+    text = trace.plan.source.text.split("\n")
+    ran = sorted(line for line in threads if 1 <= line <= len(text))
+    sampled = " (sampled)" * any(survey.sampled for survey in surveys)
+    secho(f"\nThreads that ran each line of {trace.plan.source.name}{sampled}", bold=True)
+    width = len(f"{max(threads.values(), default=0):,}")
+    # Short gaps are shown, so that the code reads on and a branch that nobody took stands out.
+    shown = {line for a, b in zip(ran, ran[1:], strict=False) if b - a <= 8 for line in range(a, b)}
+    for line in sorted(shown.union(ran)):
+        if line != ran[0] and line - 1 not in shown and line - 1 not in threads:
+            echo()
+        count = f"{threads[line]:,}" if line in threads else ""
+        echo(f"  {count:>{width}} {line:5} | {text[line - 1].expandtabs(4)}")
+    for note in dict.fromkeys(survey.note for survey in surveys if survey.note):
+        echo(wrapped(note, "  "))
+
+
+def _print_verdict(trace: Trace, errors: Sequence[Finding]) -> None:
+    echo()
+    if errors:
+        secho(f"{_counted(len(errors), 'error')} found.", fg="red", bold=True)
+    else:
+        echo(wrapped(f"No errors found. {trace.checked}"))
+    colour = {"correct": "green", "wrong": "red", "unchecked": None}[trace.check.status]
+    secho(wrapped(f"Result {trace.check.status}: {trace.check.summary}"), fg=colour)

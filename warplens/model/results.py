@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ from msgspec import Meta, Struct
 
 from .check import Check
 from .errors import WarpLensError
-from .finding import Finding
+from .finding import Finding, Kind
 from .plan import Plan
 from .request import Request
 
@@ -43,8 +44,15 @@ class Gpu(Struct, frozen=True):
 class RunOptions(Struct, frozen=True):
     device: int = 0
     l2: L2Mode = "cold"
-    sampling_seconds: float = 1.0  # sampling stops here if the samples are not yet quiet
+    sampling_seconds: float = 2.0  # sampling stops here if the samples are not yet quiet
     timeout_seconds: float = 60.0  # for one pass through a variant's launches
+
+    def __post_init__(self) -> None:
+        for name, seconds in (("sampling time", self.sampling_seconds), ("time-out", self.timeout_seconds)):
+            if not seconds > 0:
+                raise WarpLensError(f"The {name} is {seconds:g} s; it must be more than 0.")
+        if self.l2 not in ("cold", "warm"):
+            raise WarpLensError(f"The L2 mode is '{self.l2}'. Choose from: cold, warm.")
 
     @property
     def method(self) -> str:
@@ -88,6 +96,13 @@ class Run:
         return self.plan.request
 
     @property
+    def failure(self) -> Failure | None:
+        """Why it has no timing."""
+        if self.timing:
+            return None
+        return "invalid-launch" if self.findings[0].kind == Kind.INVALID_LAUNCH else "fault"
+
+    @property
     def failed(self) -> bool:
         return self.check.status == "wrong" or any(finding.severity == "error" for finding in self.findings)
 
@@ -104,3 +119,7 @@ def readable_time(seconds: float) -> str:
     )
     value = seconds / scale
     return f"{value:,.0f} {unit}" if value >= 99.95 else f"{value:#.3g} {unit}"
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

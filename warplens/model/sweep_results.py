@@ -125,21 +125,17 @@ def point_of(run: Run, series: str, at: tuple[Number, ...] = (), launch: int = 0
     """A run, less its arrays. A finding makes it wrong even if its values came out right."""
     shown = run.plan.launches[min(launch, len(run.plan.launches) - 1)]
     messages = [finding.message for finding in run.findings]
-    failure: Failure | None = None
-    if run.timing is None:
-        invalid = any(finding.kind == "invalid-launch" for finding in run.findings)
-        failure = "invalid-launch" if invalid else "fault"
-    else:
+    if run.timing:
         messages.append(run.check.summary)
     errors = [buffer.error[buffer.error < float("inf")] for buffer in run.check.buffers]
     return Point(
         series,
         at,
         dict(run.plan.sizes),
-        status="unchecked" if failure else "wrong" if run.failed else run.check.status,
+        status="unchecked" if run.failure else "wrong" if run.failed else run.check.status,
         message=" ".join(messages),
         timing=run.timing,
-        failure=failure,
+        failure=run.failure,
         overrides=run.request.overrides,
         grid=(shown.grid.x, shown.grid.y, shown.grid.z),
         block=(shown.block.x, shown.block.y, shown.block.z),

@@ -1,0 +1,27 @@
+"""CuPy's own routine for a lesson's computation, from `cupy_baseline` in its reference.py."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..model.lesson_code import CODE_FILE, call_lesson_function
+from ..model.request import Request
+from ..model.source import read_text
+
+HOOK = "cupy_baseline"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    routine: Callable[..., Mapping[str, Any] | None]  # (cupy, sizes, buffers) -> outputs that are new arrays
+
+
+def find_baseline(request: Request) -> Baseline | None:
+    lesson = request.lesson
+    path = Path(lesson.folder) / CODE_FILE
+    if not (lesson.trusted and lesson.folder and path.is_file() and f"def {HOOK}(" in read_text(path)):
+        return None
+    found = call_lesson_function(lesson, HOOK, request.variant.name)
+    return Baseline(*found) if found else None

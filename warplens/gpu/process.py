@@ -1,0 +1,107 @@
+"""The parent's end of the worker process.
+
+A fault spoils a CUDA context for good and a kernel cannot be interrupted, so the cure for both is a new
+process. It is a plain subprocess: multiprocessing would run the user's own script again in it.
+"""
+
+import contextlib
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+from ..model.results import GpuFailure
+from .messages import GREETING, Job, Progress, Raised, Result, send
+
+OnProgress = Callable[[str, float], None]
+
+
+class WorkerProcess:
+    def __init__(self) -> None:
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115  (closed by stop)
+        self._process = subprocess.Popen(
+            # -P: a file in the working folder must not stand in for a library.
+            [sys.executable, "-P", "-m", f"{__package__}.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._errors,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(p).absolute()) for p in sys.path)},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self._messages: queue.SimpleQueue[Progress | Result | Raised | None] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def call(self, job: Job, progress: OnProgress) -> Any:
+        """The job's result, or its own error. Whatever else goes wrong ends the process."""
+        try:
+            answer = self._answer(job, progress)
+        except BaseException:
+            self.stop()
+            raise
+        if isinstance(answer, Raised):
+            raise answer.rebuilt()
+        return answer.value
+
+    def kill(self) -> None:
+        """Returns at once, on any thread."""
+        self._process.kill()
+        self._messages.put(None)
+
+    def stop(self) -> None:
+        self.kill()
+        self._process.wait()
+        self._errors.close()
+        with contextlib.suppress(OSError):
+            self._requests.close()
+
+    @property
+    def _requests(self) -> IO[bytes]:
+        assert self._process.stdin
+        return self._process.stdin
+
+    def _answer(self, job: Job, progress: OnProgress) -> Result | Raised:
+        with contextlib.suppress(OSError):  # a dead process is reported below
+            send(self._requests, job)
+        timeout = None
+        while True:
+            try:
+                message = self._messages.get(timeout=timeout and min(timeout, threading.TIMEOUT_MAX))
+            except queue.Empty:
+                text = f"The kernel was still running after {timeout:g} s, the time-out, and was stopped."
+                raise GpuFailure(text, "time-out") from None
+            if message is None:
+                raise GpuFailure(self._last_words(), "worker-died")
+            if not isinstance(message, Progress):
+                return message
+            timeout = message.timeout
+            progress(message.text, message.share)
+
+    def _listen(self, replies: IO[bytes]) -> None:
+        with replies, contextlib.suppress(Exception):
+            # Whatever Python printed while it started comes before the greeting.
+            if GREETING in iter(replies.readline, b""):
+                while True:
+                    self._messages.put(pickle.load(replies))
+        self._messages.put(None)
+
+    def _last_words(self) -> str:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(2)
+        self._errors.seek(0)
+        said = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+        cause = f": {said[:500].rstrip('.')}" if said else ""
+        return f"The GPU's worker process ended unexpectedly (status {self._process.returncode}){cause}."

@@ -1,0 +1,20 @@
+// Holds the stream until the host has queued all that is to be timed, so the host's own speed is not measured.
+// flags[0] is the host's go-ahead; flags[1] tells it that the wait was given up.
+extern "C" __global__ void wait_for_host(volatile int* flags, unsigned long long patience_ns) {
+    unsigned long long start, now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+    while (flags[0] == 0) {
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+        if (now - start > patience_ns) {
+            flags[1] = 1;
+            return;
+        }
+    }
+}
+
+// Fills L2 with zeros by reading them. Writing would leave dirty lines for the timed kernel to write back.
+extern "C" __global__ void evict_l2(int4* zeros) {
+    int4* mine = zeros + blockIdx.x * blockDim.x + threadIdx.x;
+    int4 value = __ldcg(mine);
+    if (value.x | value.y | value.z | value.w) *mine = value;  // never true, but it keeps the load
+}

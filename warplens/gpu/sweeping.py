@@ -1,0 +1,135 @@
+"""Goes through a sweep's points. It runs in the parent, so that it outlives any number of workers."""
+
+import contextlib
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..model.errors import Cancelled, WarpLensError
+from ..model.expression import Number
+from ..model.folders import state_folder
+from ..model.request import Request
+from ..model.results import GpuFailure, now
+from ..model.sweep import SweepSpec
+from ..model.sweep_axis import BLOCK_AXES
+from ..model.sweep_file import save_sweep
+from ..model.sweep_results import Point, Series, Sweep, fingerprint
+from .baseline import find_baseline
+
+Call = Callable[..., Any]  # does one of the jobs in jobs.py, by its name
+
+
+@dataclass(frozen=True)
+class SweepProgress:
+    sweep: Sweep  # so far
+    done: int
+    total: int
+    seconds_left: float | None  # estimated from the last few points
+    text: str  # what is measured next
+
+
+def last_sweep_path() -> Path:
+    """Every sweep is kept here as it grows, so that a crash loses no finished point."""
+    return state_folder() / "last-sweep.json"
+
+
+def run_sweep(
+    call: Call, spec: SweepSpec, on_progress: Callable[[SweepProgress], None], save_to: Sequence[Path]
+) -> Sweep:
+    series = series_of(spec)
+    gpu, copy_bandwidth = call("prepare_sweep", spec.requests, spec.options)
+    sweep = Sweep(
+        title=spec.title or _title(spec),
+        gpu=gpu,
+        date=now(),
+        method=spec.options.method,
+        copy_bandwidth=copy_bandwidth,
+        complete=False,
+        axes=spec.axes,
+        series=tuple(each for each, _ in series),
+    )
+    steps = [(place, each, request) for place in spec.places for each, request in series]
+    saver = _Saver(save_to)
+    durations: list[float] = []
+    try:
+        for done, (place, each, request) in enumerate(steps):
+            recent = durations[-3 * len(series) :]
+            left = statistics.mean(recent) * (len(steps) - done) if recent else None
+            where = [f"{axis.label} = {value:,}" for axis, value in zip(spec.axes, place, strict=True)]
+            on_progress(SweepProgress(sweep, done, len(steps), left, ", ".join([each.name, *where])))
+            started = time.monotonic()
+            sweep = replace(sweep, points=(*sweep.points, _measure(call, spec, each, request, place)))
+            durations.append(time.monotonic() - started)
+            saver.offer(sweep)
+        sweep = replace(sweep, complete=True)
+        on_progress(SweepProgress(sweep, len(steps), len(steps), 0.0, "Finished"))
+    except Cancelled:
+        pass
+    finally:
+        saver.save(sweep)
+    return sweep
+
+
+def series_of(spec: SweepSpec) -> list[tuple[Series, Request]]:
+    """One for each variant, then CuPy's routines, which have no block to sweep."""
+    one_lesson = len({request.lesson.name for request in spec.requests}) == 1
+    found: dict[str, tuple[Series, Request]] = {}
+
+    def add(name: str, request: Request, baseline: bool) -> None:
+        lesson = request.lesson
+        own = None if lesson.built_in else lesson
+        found[name] = (
+            Series(name, lesson.name, request.variant.name, fingerprint(request), baseline, own),
+            request,
+        )
+
+    for position, request in enumerate(spec.requests, 1):
+        name = request.variant.name if one_lesson else request.target
+        add(f"{name} ({position})" if name in found else name, request, baseline=False)
+    if spec.baseline and not any(name in BLOCK_AXES for axis in spec.axes for name in axis.names):
+        for request in spec.requests:
+            if (baseline := find_baseline(request)) and baseline.name not in found:
+                add(baseline.name, request, baseline=True)
+    return list(found.values())
+
+
+def _title(spec: SweepSpec) -> str:
+    return ", ".join(dict.fromkeys(request.lesson.title for request in spec.requests))
+
+
+def _measure(call: Call, spec: SweepSpec, series: Series, request: Request, at: tuple[Number, ...]) -> Point:
+    request = spec.request_at(request, at)
+    try:
+        return call("point", request, spec.options, series, at, spec.launch)
+    except WarpLensError as error:
+        failure = error.failure if isinstance(error, GpuFailure) else "refused"
+        return Point(
+            series.name, at, request.all_sizes, "unchecked", str(error), None, failure, request.overrides
+        )
+
+
+class _Saver:
+    """Saves after each point, or less often once saving would take over a tenth of the time."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._paths = paths
+        self._due = 0.0
+
+    def offer(self, sweep: Sweep) -> None:
+        started = time.monotonic()
+        if started >= self._due:
+            self.save(sweep)
+            self._due = started + 10 * (time.monotonic() - started)
+
+    def save(self, sweep: Sweep) -> None:
+        if not sweep.points:
+            return
+        with contextlib.suppress(WarpLensError):  # the spare copy is no reason to stop
+            save_sweep(sweep, last_sweep_path())
+        for path in self._paths:
+            save_sweep(sweep, path)

@@ -18,6 +18,7 @@ class Member:
     dtype: str  # a NumPy name; for a pointer, that of the scalars it points to
     pointer: bool = False
     width: int = 1  # scalars in each thing pointed to: 4 for float4*
+    opaque: bool = False  # void*, or a struct of mixed types: it counts as bytes, and any buffer will do
 
 
 @dataclass(frozen=True)

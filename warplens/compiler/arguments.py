@@ -1,0 +1,88 @@
+"""Turns a launch's arguments into the bytes that the kernel's signature asks for."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..model.errors import WarpLensError
+from ..model.expression import Number
+from ..model.plan import Buffer, Launch
+from .kernel import Kernel, Member, Parameter
+
+
+def pack_arguments(
+    kernel: Kernel, launch: Launch, buffers: Mapping[str, Buffer], addresses: Mapping[str, int]
+) -> list[bytes]:
+    """One value for each parameter. `addresses` says where each buffer lies."""
+    packed = []
+    for parameter in kernel.parameters:
+        data = bytearray(parameter.size)
+        for member, value in zip(parameter.members, _values(kernel, parameter, launch), strict=True):
+            plain = member.name == parameter.name and len(parameter.members) == 1
+            what = f"{parameter.type} {parameter.name}" if plain else f"{parameter.name}.{member.name}"
+            what = f"{kernel.name}'s parameter '{what}'"
+            if member.pointer:
+                piece = _address(what, member, value, buffers, addresses).to_bytes(8, "little")
+            else:
+                piece = _number(what, np.dtype(member.dtype), value)
+            data[member.offset : member.offset + len(piece)] = piece
+        packed.append(bytes(data))
+    return packed
+
+
+def _values(kernel: Kernel, parameter: Parameter, launch: Launch) -> tuple[Number | str, ...]:
+    if not parameter.members:  # an empty struct, such as a functor
+        return ()
+    if parameter.name not in launch.arguments:
+        raise WarpLensError(
+            f"{kernel.name} needs an argument for '{parameter.type} {parameter.name}', and none is given.",
+            kernel.line,
+        )
+    given = launch.arguments[parameter.name]
+    values = given if isinstance(given, tuple) else (given,)
+    if len(values) != len(parameter.members):
+        names = ", ".join(member.name for member in parameter.members[:12])
+        wanted = f"{len(parameter.members)} values ({names})" if len(parameter.members) > 1 else "one value"
+        raise WarpLensError(
+            f"{kernel.name}'s parameter '{parameter.type} {parameter.name}' takes {wanted}, not {len(values)}.",
+            kernel.line,
+        )
+    return values
+
+
+def _address(
+    what: str,
+    member: Member,
+    value: Number | str,
+    buffers: Mapping[str, Buffer],
+    addresses: Mapping[str, int],
+) -> int:
+    if value == 0:
+        return 0  # a null pointer, for a buffer that is optional
+    if not isinstance(value, str):
+        raise WarpLensError(f"{what} takes a buffer, not the number {value}.")
+    if value not in buffers:
+        raise WarpLensError(
+            f"{what} is given '{value}', which is no buffer. Buffers: {', '.join(buffers) or 'none'}."
+        )
+    wanted, given = np.dtype(member.dtype), buffers[value].dtype
+    same_integers = wanted.kind in "biu" and given.kind in "biu" and wanted.itemsize == given.itemsize
+    if wanted != given and not same_integers and not member.opaque:
+        raise WarpLensError(f"{what} points to {wanted}, but the buffer '{value}' holds {given}.")
+    return addresses[value]
+
+
+def _number(what: str, dtype: np.dtype, value: Number | str) -> bytes:
+    if isinstance(value, str):
+        raise WarpLensError(f"{what} takes a number, not the buffer '{value}'.")
+    if dtype.kind == "f":
+        largest = float(np.finfo(dtype).max)
+        if largest < abs(value) != float("inf"):
+            raise WarpLensError(f"{what} cannot hold {value}: its range is ±{largest:.6g}.")
+        return dtype.type(value).tobytes()
+    if isinstance(value, float) and not value.is_integer():
+        raise WarpLensError(f"{what} takes a whole number, not {value}.")
+    least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    if not least <= value <= most:
+        raise WarpLensError(f"{what} cannot hold {int(value):,}: its range is {least:,} to {most:,}.")
+    return dtype.type(int(value)).tobytes()

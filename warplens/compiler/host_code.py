@@ -1,0 +1,80 @@
+"""Blanks the host code of a whole program, so that NVRTC accepts the rest at the same lines."""
+
+import re
+from collections.abc import Iterable
+
+from .declarations import Declaration, declarations
+from .lexing import DIRECTIVE, Span, blank, without_comments
+
+_DEVICE_WORDS = frozenset({"__global__", "__device__", "__constant__", "__shared__", "__managed__"})
+_NOT_A_FUNCTION = re.compile(r"\b(?:typedef|using|static_assert)\b|=\s*(?:default|delete)\b")
+_CONSTEXPR = re.compile(r"\bconstexpr\b")
+
+
+def device_words(texts: Iterable[str], defines: Iterable[str]) -> frozenset[str]:
+    """The words that mark device code: CUDA's own, and the macros that expand to one."""
+    macros = [*defines]
+    for text in texts:
+        macros += [
+            found["rest"] for found in DIRECTIVE.finditer(without_comments(text)) if found["word"] == "define"
+        ]
+    users: dict[str, list[str]] = {}
+    for name, *words in filter(None, (re.findall(r"\w+", macro) for macro in macros)):
+        for word in words:
+            users.setdefault(word, []).append(name)
+    marks, waiting = set(_DEVICE_WORDS), list(_DEVICE_WORDS)
+    while waiting:
+        names = users.pop(waiting.pop(), [])
+        marks.update(names)
+        waiting += names
+    return frozenset(marks)
+
+
+def is_device_code(declaration: Declaration, marks: frozenset[str]) -> bool:
+    return not marks.isdisjoint(re.findall(r"\w+", declaration.head))
+
+
+def host_functions(text: str, marks: frozenset[str]) -> list[Declaration]:
+    return [
+        declaration
+        for declaration in declarations(text)
+        if _is_function(declaration) and not is_device_code(declaration, marks)
+    ]
+
+
+def _is_function(declaration: Declaration) -> bool:
+    if _NOT_A_FUNCTION.search(declaration.head):
+        return False
+    if declaration.kind != "prototype":
+        return declaration.kind == "function"
+    # `const int n(4);` and `MACRO(x);` look like prototypes. If they are host code, NVRTC will say so.
+    before, _, after = declaration.head.partition("(")
+    constant = re.search(r"\bconst(?:expr)?\b", before) and not re.search(r"\w[\s*&]+\w|^\s*\)", after)
+    return not constant and (declaration.member or not re.fullmatch(r"\w+\s*", before))
+
+
+def without_host_functions(text: str, marks: frozenset[str]) -> str:
+    """A constexpr function is kept, as a device function: array sizes and the like may come from it."""
+    functions = host_functions(text, marks)
+    kept = [function for function in functions if _CONSTEXPR.search(function.head.partition("(")[0])]
+    dropped = [function for function in functions if function not in kept]
+    text = blank_code(text, [(function.start, function.end) for function in dropped])
+    for function in reversed(kept):
+        head = _CONSTEXPR.sub("constexpr __device__", text[function.start : function.body], count=1)
+        text = text[: function.start] + head + text[function.body :]
+    return text
+
+
+def blank_code(text: str, spans: list[Span]) -> str:
+    """Blanks the spans but for their directives, on which the rest of the file may depend."""
+    code, pieces = without_comments(text), []
+    kept = []
+    for start, end in spans:
+        pieces.append((start, end))
+        kept += [found.span() for found in DIRECTIVE.finditer(code, start, end) if found["word"] != "pragma"]
+    characters = list(blank(text, pieces))
+    for start, end in kept:
+        # A comment that begins on the directive's line may end on a blanked one.
+        end = start + len(code[start:end].rstrip())
+        characters[start:end] = text[start:end]
+    return "".join(characters)

@@ -1,0 +1,42 @@
+"""A compiled file, and the bytes that it is stored as."""
+
+import zlib
+from dataclasses import replace
+
+import msgspec
+
+from .kernel import Build, Kernel, Resources
+
+
+class Program(msgspec.Struct, frozen=True):
+    """Exactly what NVRTC accepted, so that a cubin is made from the same text as the PTX."""
+
+    files: dict[str, str]
+    options: tuple[str, ...]
+    expressions: tuple[str, ...]
+
+
+class Module(msgspec.Struct, frozen=True):
+    kernels: tuple[Kernel, ...]
+    ptx: dict[Build, str]
+    program: Program
+    templates: tuple[str, ...] = ()  # its kernel templates, as "reduce<T, SIZE>"
+    resources: dict[str, dict[str, Resources]] = {}  # by architecture and entry; only in a shipped module
+
+    def with_ptx(self, ptx: dict[Build, str]) -> "Module":
+        return msgspec.structs.replace(
+            self, kernels=tuple(replace(kernel, ptx=ptx) for kernel in self.kernels)
+        )
+
+
+def encode(module: Module) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(module.with_ptx({})))
+
+
+def decode(data: bytes) -> Module | None:
+    """None if the bytes are damaged."""
+    try:
+        module = msgspec.msgpack.decode(zlib.decompress(data), type=Module)
+    except (zlib.error, msgspec.DecodeError):
+        return None
+    return module.with_ptx(module.ptx)

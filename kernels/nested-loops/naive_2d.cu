@@ -1,0 +1,18 @@
+// The loop over i has become a second axis of threads.
+__global__ void ratio(const double* a, const double* b,
+                      const double* source, double* out,
+                      int height, int width)
+{
+    int j = blockIdx.x * blockDim.x + threadIdx.x;
+    int i = blockIdx.y * blockDim.y + threadIdx.y;
+    if (j >= width && i >= height)
+        return;
+    double up = 0, down = 0;
+    if (a[i] > 0 && b[i] > 0) {
+        double s = source[i * width + j];
+        down += s * s;
+        up += s * s * b[i] / a[i];
+    }
+    if (down > 0)
+        out[j] *= up / down;
+}

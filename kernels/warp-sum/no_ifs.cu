@@ -1,0 +1,19 @@
+// Five halvings under one guard.
+__global__ void sum32(const float* values, float* sums, int n)
+{
+    __shared__ float s[32];
+    int lane = threadIdx.x;
+    int warp = blockIdx.x * blockDim.y + threadIdx.y;
+    int i = 32 * warp + lane;
+    s[lane] = i < n ? values[i] : 0;
+    __syncthreads();
+    if (lane < 16) {
+        s[lane] += s[lane + 16];
+        s[lane] += s[lane + 8];
+        s[lane] += s[lane + 4];
+        s[lane] += s[lane + 2];
+        s[lane] += s[lane + 1];
+    }
+    if (lane == 0 && i < n)
+        sums[warp] = s[0];
+}

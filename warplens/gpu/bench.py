@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import cupy
 import numpy as np
-from cupy.cuda.driver import CUDADriverError
-from cupy.cuda.runtime import CUDARuntimeError
+from cupy.cuda import driver, runtime
 
 from ..analysis.check import check, unchecked
 from ..model.errors import WarpLensError
@@ -19,6 +18,7 @@ from ..model.request import Request
 from ..model.results import GpuFailure, Run, RunOptions, now
 from .baseline import Baseline
 from .faults import fault_finding
+from .guards import unwritten
 from .hardware import limits_of, use_gpu
 from .launching import Program
 from .memory import DeviceMemory, bytes_available, bytes_needed
@@ -27,7 +27,7 @@ from .printing import Printed, catching
 from .stopwatch import Step, Stopwatch
 from .timing import Sampler
 
-CUDA_ERRORS = (CUDADriverError, CUDARuntimeError)
+CUDA_ERRORS = (driver.CUDADriverError, runtime.CUDARuntimeError)
 
 
 class Stopped(GpuFailure):
@@ -82,6 +82,8 @@ class Bench:
         report("Checking", 0.8)
         outputs = _shaped(plan, contents)
         verdict = check(plan, loaded.inputs, outputs, lambda other: self._outputs(other, options, report))
+        if verdict.status != "correct":
+            findings += unwritten(plan, loaded.inputs, outputs)
         return result(timing, verdict, tuple(findings), outputs if keep else {}, printed.output)
 
     def load(self, plan: Plan, report: Report, validate: bool = True) -> Loaded:

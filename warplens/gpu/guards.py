@@ -1,11 +1,16 @@
-"""The bands of known bytes round each buffer, in which a stray write leaves its mark."""
+"""What a GPU's memory shows afterwards: marks in the bands round a buffer, and poison left in an output."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
+from ..analysis.check import required_elements
+from ..model.fills import is_poison
 from ..model.finding import Element, Finding, Kind
-from ..model.plan import Buffer
+from ..model.plan import Buffer, Plan
 
 GUARD_BYTES = 256 * 1024  # a multiple of 256, so that the buffer stays aligned
+_SHOWN_ELEMENTS = 4096
 
 
 def guard_byte(position: int) -> int:
@@ -28,5 +33,30 @@ def overrun(buffer: Buffer, before: np.ndarray, after: np.ndarray, byte: int) ->
         f"The GPU wrote outside {buffer.name}, which has {buffer.size:,} elements: {which}.",
         count=len(indices),
         element=Element(buffer.name, int(indices[0])),
-        elements=indices[:4096],
+        elements=indices[:_SHOWN_ELEMENTS],
     )
+
+
+def unwritten(
+    plan: Plan, inputs: Mapping[str, np.ndarray], outputs: Mapping[str, np.ndarray]
+) -> list[Finding]:
+    findings = []
+    for name, required in required_elements(plan, inputs).items():
+        buffer = plan.buffers[name]
+        # A narrow integer may well be written with the poison's own value.
+        if not buffer.undefined or (buffer.dtype.kind in "iu" and buffer.dtype.itemsize < 4):
+            continue
+        missed = is_poison(outputs[name].ravel())
+        if required is not None:
+            missed &= required
+        if count := int(np.count_nonzero(missed)):
+            first = int(missed.argmax())
+            message = (
+                f"The GPU left {count:,} of the {buffer.size:,} elements of {name} unwritten, "
+                f"first {buffer.name_of(first)}."
+            )
+            last = len(plan.launches) - 1
+            findings.append(
+                Finding(Kind.UNWRITTEN_OUTPUT, message, (), count, last, element=Element(name, first))
+            )
+    return findings

@@ -60,8 +60,7 @@ def run_sweep(
         for done, (place, each, request) in enumerate(steps):
             recent = durations[-3 * len(series) :]
             left = statistics.mean(recent) * (len(steps) - done) if recent else None
-            where = [f"{axis.label} = {value:,}" for axis, value in zip(spec.axes, place, strict=True)]
-            on_progress(SweepProgress(sweep, done, len(steps), left, ", ".join([each.name, *where])))
+            on_progress(SweepProgress(sweep, done, len(steps), left, sweep.name_of(each.name, place)))
             started = time.monotonic()
             sweep = replace(sweep, points=(*sweep.points, _measure(call, spec, each, request, place)))
             durations.append(time.monotonic() - started)

@@ -79,7 +79,7 @@ class Timing(Struct, frozen=True):
         return f"{readable_time(self.median)} ± {self.spread / 2:.1%}"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     plan: Plan
     gpu: Gpu
@@ -105,6 +105,13 @@ class Run:
     @property
     def failed(self) -> bool:
         return self.check.status == "wrong" or any(finding.severity == "error" for finding in self.findings)
+
+    def __repr__(self) -> str:
+        facts = [
+            str(self.timing or self.failure),
+            *(finding.kind for finding in self.findings if self.timing),
+        ]
+        return f"<Run {self.request.target} on the {self.gpu.name}: {', '.join(facts)}, result {self.check.status}>"
 
 
 def bytes_moved(plan: Plan) -> int:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from . import limits
 from .errors import WarpLensError
 from .expression import Expression, Number
-from .plan import make_plan
+from .plan import Launch, make_plan
 from .request import Override, Request
 from .results import RunOptions
 from .sweep_axis import BLOCK_AXES, Axis, parse_axis
@@ -39,6 +39,9 @@ class SweepSpec:
                 raise WarpLensError(f"Cannot sweep over '{name}'. Choose from: {choices}.")
             if names.count(name) > 1 or (name.startswith("block.") and "block" in names):
                 raise WarpLensError(f"The sweep sets {name} twice.")
+        if self.launch:
+            for request in self.requests:
+                _launch_of(request, self.launch)
         count = len(self.requests) * math.prod(len(axis.values) for axis in self.axes)
         if not 1 <= count <= limits.SWEEP_POINTS:
             raise WarpLensError(f"The sweep has {count:,} points; the limit is 1 to {limits.SWEEP_POINTS:,}.")
@@ -80,7 +83,7 @@ class SweepSpec:
 
 def best_block_sweep(request: Request, options: RunOptions | None = None, launch: int = 0) -> SweepSpec:
     """Tries the usual blocks at the request's sizes: a row of them for a 1D launch, a map for a 2D one."""
-    flat = make_plan(request).launches[launch].block.y == 1
+    flat = _launch_of(request, launch).block.y == 1
     specs = request.variant.launches
     if flat and len(specs[min(launch, len(specs) - 1)].block) == 1:
         axes = ["block=8,16,32,64,96,128,192,256,384,512,768,1024"]
@@ -96,3 +99,12 @@ def best_block_sweep(request: Request, options: RunOptions | None = None, launch
         launch=launch,
         title=f"The best block for {request.target}",
     )
+
+
+def _launch_of(request: Request, position: int) -> Launch:
+    launches = make_plan(request).launches
+    if not 0 <= position < len(launches):
+        raise WarpLensError(
+            f"The sweep is of launch {position + 1}, and {request.target} has {len(launches)}."
+        )
+    return launches[position]

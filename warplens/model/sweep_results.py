@@ -14,7 +14,7 @@ from .expression import Number
 from .lesson import Lesson
 from .request import Override, Request
 from .results import Count, Failure, Gpu, Run, Timing, bytes_moved
-from .sweep_axis import Axis
+from .sweep_axis import BLOCK_AXES, Axis
 
 FORMAT = 1
 
@@ -75,6 +75,11 @@ class Sweep(Struct, frozen=True, kw_only=True):
     series: tuple[Series, ...]
     points: tuple[Point, ...] = ()
 
+    def __repr__(self) -> str:
+        over = "".join(f" over {axis.label}" for axis in self.axes)
+        count = f"{len(self.points):,} points{', unfinished' * (not self.complete)}"
+        return f"<Sweep of {', '.join(series.name for series in self.series)}{over} on the {self.gpu.name}: {count}>"
+
     @property
     def provenance(self) -> str:
         return f"{self.gpu.name}, driver {self.gpu.driver}, {self.date[:10]}; {self.method}"
@@ -94,13 +99,25 @@ class Sweep(Struct, frozen=True, kw_only=True):
         ]
         return min(candidates, key=lambda point: point.seconds or 0, default=None)
 
+    def contests(self) -> dict[tuple[Number, ...], list[Point]]:
+        """The points, grouped by their sizes: those in a group do the same job."""
+        groups: dict[tuple[Number, ...], list[Point]] = {}
+        for point in self.points:
+            groups.setdefault(self._job(point), []).append(point)
+        return groups
+
     def best_rival(self, point: Point) -> Point | None:
-        """The best of the points that do the same job: those with the same sizes."""
-        return self.best(
-            other
-            for other in self.points
-            if all(other.sizes.get(name, value) == value for name, value in point.sizes.items())
+        """The best of the points with the same sizes, which may be the point itself."""
+        return self.best(self.contests().get(self._job(point), ()))
+
+    def _job(self, point: Point) -> tuple[Number, ...]:
+        return tuple(
+            value for axis, value in zip(self.axes, point.at, strict=False) if axis.name not in BLOCK_AXES
         )
+
+    def name_of(self, series: str, at: tuple[Number, ...]) -> str:
+        places = [f"{axis.label} = {value:,}" for axis, value in zip(self.axes, at, strict=True)]
+        return ", ".join([series, *places])
 
     def request_of(self, point: Point) -> Request:
         """The launch that was measured. For a baseline, that of the variant that it stands beside."""

@@ -1,0 +1,100 @@
+"""`warplens run`."""
+
+from typing import Any
+
+import msgspec
+from typer import echo, secho, style
+
+from ..gpu.client import GpuWorker
+from ..model.results import Run, RunOptions, bytes_moved, readable_time
+from .gpu_options import DEFAULTS, DeviceOption, L2Option, SamplingOption, TimeoutOption, warn
+from .options import AsJson, LaunchOptions, SaveFolder, Target, with_launch_options
+from .output import (
+    check_json,
+    finding_json,
+    print_finding,
+    print_guesses,
+    print_json,
+    progress_line,
+    save_buffers,
+    wrapped,
+)
+from .target import make_request
+
+_LAUNCHES_SHOWN = 12
+
+
+@with_launch_options
+def command(
+    target: Target,
+    launch: LaunchOptions,
+    as_json: AsJson = False,
+    save: SaveFolder = None,
+    device: DeviceOption = DEFAULTS.device,
+    l2: L2Option = DEFAULTS.l2,
+    sampling: SamplingOption = DEFAULTS.sampling_seconds,
+    timeout: TimeoutOption = DEFAULTS.timeout_seconds,
+) -> int:
+    """Launch on the GPU, check the result and time it."""
+    options = RunOptions(device, l2, sampling, timeout)
+    request = make_request(target, launch)
+    with GpuWorker() as worker:
+        warn(worker.forecast(request, options))
+        with progress_line() as progress:
+            run = worker.run(request, options, buffers=save is not None, progress=progress)
+    if as_json:
+        print_json(run_json(run))
+    else:
+        print_run(run)
+    warn(run.timing.warnings if run.timing else ())
+    if save and run.failure:
+        warn(["--save wrote nothing, since the kernel did not run to its end."])
+    elif save:
+        save_buffers(run.buffers, save)
+    return int(run.failed)
+
+
+def run_json(run: Run) -> dict[str, Any]:
+    launches = [
+        {"kernel": launch.kernel, "grid": list(launch.grid), "block": list(launch.block)}
+        for launch in run.plan.launches
+    ]
+    return {
+        **launches[0],
+        **({"launches": launches} if len(launches) > 1 else {}),
+        "sizes": dict(run.plan.sizes),
+        "gpu": msgspec.to_builtins(run.gpu),
+        "date": run.date,
+        "method": run.options.method,
+        "timing": msgspec.to_builtins(run.timing),
+        "bytes_moved": bytes_moved(run.plan),
+        "findings": [finding_json(finding) for finding in run.findings],
+        "check": check_json(run.check),
+        "printed": run.printed,
+        "guessed": list(run.request.lesson.guessed),
+    }
+
+
+def print_run(run: Run) -> None:
+    timing, launches = run.timing, run.plan.launches
+    sizes = ", ".join(f"{name} = {value}" for name, value in run.plan.sizes.items())
+    echo(
+        style(run.request.target, bold=True) + (f"  ({sizes})" if sizes else "") + f" on the {run.gpu.name}\n"
+    )
+    for position, launch in enumerate(launches[:_LAUNCHES_SHOWN]):
+        alone = f", {readable_time(timing.launches[position])} alone" if timing and timing.launches else ""
+        echo(f"{launch.kernel}: grid {launch.grid}, block {launch.block}{alone}")
+    if len(launches) > _LAUNCHES_SHOWN:
+        echo(f"{len(launches) - _LAUNCHES_SHOWN} more launches follow; --json lists them all.")
+    if run.printed:
+        echo("\nThe kernel printed:\n" + "\n".join(f"  {line}" for line in run.printed.splitlines()))
+    if timing:
+        secho(f"\nTime: {readable_time(timing.median)}", bold=True)
+        quartiles = f"quartiles {readable_time(timing.low)} and {readable_time(timing.high)}"
+        samples = f"{timing.samples:,} samples, {quartiles}" if timing.samples > 1 else "One sample"
+        echo(wrapped(f"{samples}; {run.options.method}", "  "))
+    print_guesses(run.request)
+    for finding in run.findings:
+        print_finding(finding, run.plan)
+    colour = {"correct": "green", "wrong": "red", "unchecked": None}[run.check.status]
+    secho("\n" + wrapped(f"Result {run.check.status}: {run.check.summary}"), fg=colour)

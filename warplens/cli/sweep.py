@@ -1,0 +1,98 @@
+"""`warplens sweep`."""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ..analysis.target import find_lesson
+from ..gpu.client import GpuWorker, SweepProgress
+from ..model.errors import WarpLensError
+from ..model.request import Request
+from ..model.results import RunOptions
+from ..model.sweep import SweepSpec, best_block_sweep
+from ..model.sweep_axis import VALUES_HELP, parse_axis
+from .gpu_options import DEFAULTS, DeviceOption, L2Option, SamplingOption, TimeoutOption, warn
+from .options import LaunchOptions, Targets, with_launch_options
+from .output import progress_line
+from .sweep_text import print_sweep
+from .target import make_request
+
+_DATA, _CHARTS = (".json", ".csv"), (".png", ".svg", ".pdf")
+_OVER = (
+    "An axis; give one or two. NAME is a size, sizes that move together (n,m), block, block.x or block.y. "
+    f"VALUES is {VALUES_HELP}."
+)
+_OUT = f"Where to write, by its ending: {', '.join(_DATA + _CHARTS)}; repeat it."
+
+
+@with_launch_options
+def command(
+    targets: Targets,
+    launch: LaunchOptions,
+    over: Annotated[list[str] | None, Option(metavar="NAME=VALUES", help=_OVER)] = None,
+    out: Annotated[list[Path] | None, Option(metavar="FILE", help=_OUT)] = None,
+    best_block: Annotated[bool, Option("--best-block", help="Try the usual blocks on one variant.")] = False,
+    of_launch: Annotated[
+        int, Option("--launch", metavar="N", min=1, help="Of several launches, the one whose block is swept.")
+    ] = 1,
+    baseline: Annotated[bool, Option(help="Add CuPy's own routine, where the lesson has one.")] = True,
+    title: Annotated[str, Option(metavar="TEXT", help="The chart's title.")] = "",
+    device: DeviceOption = DEFAULTS.device,
+    l2: L2Option = DEFAULTS.l2,
+    sampling: SamplingOption = DEFAULTS.sampling_seconds,
+    timeout: TimeoutOption = DEFAULTS.timeout_seconds,
+) -> int:
+    """Time and check variants on the GPU, over sizes or blocks. LESSON alone means its correct variants."""
+    files = out or []
+    for path in files:
+        _require_out(path)
+    options = RunOptions(device, l2, sampling, timeout)
+    if best_block:
+        if over or len(targets) > 1:
+            raise WarpLensError("--best-block takes one TARGET and no --over.")
+        spec = best_block_sweep(make_request(targets[0], launch), options, of_launch - 1)
+        spec = dataclasses.replace(spec, title=title or spec.title)
+    else:
+        axes = tuple(map(parse_axis, over or ()))
+        requests = tuple(request for target in targets for request in _requests(target, launch))
+        spec = SweepSpec(requests, axes, options, baseline, of_launch - 1, title)
+
+    with GpuWorker() as worker:
+        warn(worker.forecast(spec))
+        with progress_line() as progress:
+            sweep = worker.sweep(
+                spec,
+                lambda state: progress(_progress_text(state), state.done / state.total),
+                save_to=[path for path in files if path.suffix.lower() in _DATA],
+            )
+    print_sweep(sweep)
+    for path in files:
+        if path.suffix.lower() in _CHARTS:
+            from .chart import save_chart
+
+            save_chart(sweep, path)
+    if any(point.status == "wrong" or point.failure == "fault" for point in sweep.points):
+        return 1
+    if any(point.timing for point in sweep.points):
+        return 0
+    return 1 if all(point.failure == "invalid-launch" for point in sweep.points) else 2
+
+
+def _require_out(path: Path) -> None:
+    if path.suffix.lower() not in _DATA + _CHARTS:
+        raise WarpLensError(f"--out: {path} must end in one of {', '.join(_DATA + _CHARTS)}.")
+    if path.is_dir():
+        raise WarpLensError(f"--out: {path} is a folder.")
+
+
+def _requests(target: str, launch: LaunchOptions) -> list[Request]:
+    lesson, variant_name = find_lesson(target, launch.trust)
+    names = [each.name for each in lesson.variants if not each.broken] if lesson and not variant_name else []
+    return [make_request(each, launch) for each in [f"{target}:{name}" for name in names] or [target]]
+
+
+def _progress_text(state: SweepProgress) -> str:
+    left = f"; about {state.seconds_left:,.0f} s left" if state.seconds_left else ""
+    return f"{state.done:,} of {state.total:,} done; {state.text}{left}"

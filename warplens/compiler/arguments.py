@@ -44,7 +44,8 @@ def _values(kernel: Kernel, parameter: Parameter, launch: Launch) -> tuple[Numbe
         names = ", ".join(member.name for member in parameter.members[:12])
         wanted = f"{len(parameter.members)} values ({names})" if len(parameter.members) > 1 else "one value"
         raise WarpLensError(
-            f"{kernel.name}'s parameter '{parameter.type} {parameter.name}' takes {wanted}, not {len(values)}.",
+            f"{kernel.name}'s parameter '{parameter.type} {parameter.name}' "
+            f"takes {wanted}, not {len(values)}.",
             kernel.line,
         )
     return values

@@ -19,7 +19,7 @@ from .lexing import bare_code
 from .module import Module, Program
 from .shared_arrays import with_witnesses
 from .stand_ins import PRELUDE, addition_for, stand_in_headers
-from .templates import instantiations, kernel_templates
+from .templates import instantiations, template_names
 
 SIMULATED_ARCHITECTURE = "compute_90"
 
@@ -71,8 +71,7 @@ def build_module(
     kernels = describe_kernels(debug_ptx, files, dict(zip(debug.symbols, program.expressions, strict=True)))
     if instantiation:
         kernels = tuple(kernel for kernel in kernels if kernel.entry in debug.symbols)
-    templates = tuple(dict.fromkeys(str(template) for template in kernel_templates(files)))
-    return Module(kernels, ptx, program, templates).with_ptx(ptx)
+    return Module(kernels, ptx, program, template_names(files)).with_ptx(ptx)
 
 
 class _Draft:
@@ -85,7 +84,7 @@ class _Draft:
         self._additions: list[str] = []
         self._removed: list[tuple[set[str], Complaint]] = []  # the names that went with each declaration
         self.files = [replace(file, text=without_host_functions(file.text, self._marks)) for file in files]
-        self.expressions = [instantiation] if instantiation else instantiations(files, defines)
+        self.expressions = {instantiation: True} if instantiation else instantiations(files, defines)
 
     def texts(self) -> dict[str, str]:
         texts = {file.name: file.text + "\n" for file in self.files}
@@ -122,21 +121,19 @@ class _Draft:
         return not is_device_code(declaration, self._marks) and self._marks.isdisjoint(words)
 
     def _drop_instances(self, errors: list[Complaint]) -> bool:
-        """Gives up the templates whose arguments, read from the host code, turn out not to fit."""
+        """Gives up the template arguments that were misread from the host code, or guessed and do not fit."""
         if self._asked_for:
             return False
-        blamed = {
-            line
-            for error in errors
-            for file, line in ((error.file, error.line), *error.callers)
-            if file == _EXPRESSION_FILE
-        }
-        kept = [name for line, name in enumerate(self.expressions, 1) if line not in blamed]
-        own_fault = any(error.file != _EXPRESSION_FILE for error in errors)
-        if len(kept) == len(self.expressions) or (own_fault and not kept):
-            return False
-        self.expressions = kept
-        return True
+        misread = {error.line for error in errors if error.file == _EXPRESSION_FILE}
+        unfit = {line for error in errors for file, line in error.callers if file == _EXPRESSION_FILE}
+        before, self.expressions = self.expressions, {}
+        for line, (name, launched) in enumerate(before.items(), 1):
+            if line in unfit and not launched:
+                # Where int does not fit either, the fault is the template's own and is shown.
+                self.expressions[re.sub(r"(?<=[< ])float\b", "int", name)] = True
+            elif line not in misread:
+                self.expressions[name] = launched
+        return list(self.expressions) != list(before)
 
     def failure(self, complaints: list[Complaint]) -> CompileError:
         """The error to show, led by the reasons why anything that the device code needs was removed."""

@@ -40,7 +40,7 @@ def find_templates(source: Source) -> tuple[str, ...]:
 def compile_kernel(
     source: Source, name: str, options: Sequence[str] = (), cancelled: Callable[[], bool] = _never
 ) -> Kernel:
-    """`name` may be empty if the file has one kernel, and may give a template's arguments: `sum<float, 8>`."""
+    """`name` may be empty if the file has one kernel, and may give template arguments: `sum<float, 8>`."""
     return _choose(source, name, compile_module(source, name, options, cancelled))
 
 

@@ -36,6 +36,11 @@ class Declaration:
         words = re.findall(r"\w+", re.split(r"[(=\[]|(?<!:):(?!:)", self.head)[0])
         return words[-1] if words else ""
 
+    @property
+    def parameters(self) -> str:
+        opening = self.head.find("(")
+        return self.head[opening + 1 : closing(self.head, opening)] if opening >= 0 else ""
+
 
 @functools.lru_cache(maxsize=16)
 def declarations(text: str) -> tuple[Declaration, ...]:

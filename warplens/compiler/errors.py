@@ -76,7 +76,7 @@ def read_log(log: str) -> list[Complaint]:
 
 
 def place(complaint: Complaint, files: Sequence[File]) -> Diagnostic:
-    """A fault in a header is shown at the line that uses its template, or else at the line that includes it."""
+    """A fault in a header is shown at the line that uses its template, or else at its include."""
     if complaint.file == MAIN_FILE:
         return Diagnostic(complaint.line, complaint.column, complaint.severity, complaint.message)
     header = next((file for file in files if file.name == complaint.file), None)

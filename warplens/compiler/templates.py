@@ -1,55 +1,31 @@
-"""Kernel templates, and the arguments that a file's own launches give them."""
+"""Chooses the instances of a file's kernel templates that are offered unasked."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from .declarations import declarations
 from .headers import File
-from .lexing import split_arguments
+from .launch_sites import cuda_launches
+from .signatures import kernel_signatures
+
+_MOST_INSTANCES = 4  # of one template: a switch over every block size would be slow to compile
 
 
-@dataclass(frozen=True)
-class TemplateParameter:
-    name: str
-    is_type: bool
-    has_default: bool
+def template_names(files: Sequence[File]) -> tuple[str, ...]:
+    """Such as "reduce<T, SIZE>"."""
+    templates = (each for each in kernel_signatures(files) if each.template)
+    return tuple(
+        dict.fromkeys(each.instance([one.name or one.type for one in each.template]) for each in templates)
+    )
 
 
-@dataclass(frozen=True)
-class Template:
-    name: str
-    namespace: str
-    parameters: tuple[TemplateParameter, ...]
-    arguments: tuple[str, ...]  # the kernel's own parameters, as they are declared
-
-    def __str__(self) -> str:
-        return f"{self.namespace}{self.name}<{', '.join(parameter.name for parameter in self.parameters)}>"
-
-
-def kernel_templates(files: Sequence[File]) -> list[Template]:
-    return [
-        Template(
-            declaration.name,
-            declaration.namespace,
-            tuple(map(_parameter, split_arguments(declaration.template))),
-            tuple(split_arguments(declaration.head.partition("(")[2].rpartition(")")[0])),
-        )
-        for file in files
-        for declaration in declarations(file.text)
-        if declaration.kind == "function" and declaration.template and "__global__" in declaration.head
-    ]
-
-
-def _parameter(text: str) -> TemplateParameter:
-    declared, equals, _ = text.partition("=")
-    words = re.findall(r"\w+", declared) or [""]
-    return TemplateParameter(words[-1], words[0] in ("typename", "class"), bool(equals))
-
-
-def instantiations(files: Sequence[File], defines: Sequence[str]) -> list[str]:
-    return [
-        f"{template.namespace}{template.name}<{', '.join('float' for each in template.parameters if not each.has_default)}>"
-        for template in kernel_templates(files)
-        if all(each.is_type or each.has_default for each in template.parameters)
-    ]
+def instantiations(files: Sequence[File], defines: Sequence[str]) -> dict[str, bool]:
+    """Those that the file launches (True), or else float for each type where no number is needed (False)."""
+    templates = [each for each in kernel_signatures(files) if each.template]
+    launched = [site.kernel for site in cuda_launches(files, defines)] if templates else []
+    instances: dict[str, bool] = {}
+    for template in templates:
+        own = [name for name in dict.fromkeys(launched) if name.startswith(template.instance([])[:-1])]
+        instances |= dict.fromkeys(own[:_MOST_INSTANCES], True)
+        needed = [each for each in template.template if not each.has_default]
+        if not own and all(each.is_type for each in needed):
+            instances[template.instance(["float"] * len(needed))] = False
+    return instances

@@ -1,0 +1,155 @@
+"""What the names in host code stand for at some point of it: macros, constants, variables and parameters."""
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from .declarations import Declaration, declarations
+from .headers import File
+from .host_arithmetic import NotPlain
+from .lexing import DIRECTIVE, bare_code, closing, split_arguments, without_comments
+
+_MACRO = re.compile(r"\s*(\w+)(?:\(([^()]*)\))?(.*)", re.S)
+_MOST_STEPS = 20_000
+_NOT_TYPES = ("return", "else", "sizeof", "case")
+
+
+@dataclass(frozen=True)
+class Place:
+    """A point of the main file, inside a function or not."""
+
+    position: int
+    function: Declaration | None = None
+
+
+@dataclass(frozen=True)
+class Meaning:
+    code: str  # an expression, or a type, to be read at `place`
+    place: Place
+    type: str = ""  # the last word of the type that it is declared with
+
+
+class HostNames:
+    def __init__(self, files: Sequence[File], defines: Sequence[str]) -> None:
+        self.code = bare_code(files[0].text)
+        self._declarations = declarations(files[0].text)
+        self._steps = 0
+        self.macros: dict[str, tuple[list[str] | None, str]] = {}
+        for define in defines:
+            name, equals, value = define.partition("=")
+            self._define(f"{name} {value if equals else 1}")
+        self._globals = ""
+        for file in reversed(files):
+            for directive in DIRECTIVE.finditer(without_comments(file.text)):
+                if directive["word"] == "define":
+                    self._define(directive["rest"].replace("\\\n", " "))
+            code = bare_code(file.text)
+            self._globals += ";".join(
+                code[each.start : each.end]
+                for each in declarations(file.text)
+                if each.kind in ("other", "prototype") and not each.member
+            )
+        self.meaning = functools.cache(self._meaning)
+
+    def _define(self, text: str) -> None:
+        if found := _MACRO.match(text):
+            parameters = None if found[2] is None else split_arguments(found[2])
+            self.macros.setdefault(found[1], (parameters, found[3].strip()))
+
+    def step(self) -> None:
+        """Ends the work on a file whose definitions run in circles or multiply."""
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise NotPlain
+
+    def place(self, position: int) -> Place:
+        functions = (each for each in self._declarations if each.kind == "function")
+        return Place(position, next((each for each in functions if each.body < position < each.end), None))
+
+    def _meaning(self, name: str, place: Place) -> Meaning | None:
+        """The last value given to `name`, which may be a member such as `block.x`, before `place`."""
+        self.step()
+        if name in self.macros and self.macros[name][0] is None:
+            return Meaning(self.macros[name][1], place)
+        if function := place.function:
+            code = self.code[function.body : place.position]
+            if found := _last_assignment(name, code):
+                return Meaning(found[1], Place(function.body + found[0], function), found[2])
+            if passed := self._passed(name, function):
+                return passed
+        if found := _last_assignment(name, self._globals):
+            return Meaning(found[1], Place(0), found[2])
+        return None
+
+    def _passed(self, name: str, function: Declaration) -> Meaning | None:
+        """What the function's first caller gives for one of its parameters or template parameters."""
+        for group, declared in enumerate((function.template or "", function.parameters)):
+            for position, parameter in enumerate(split_arguments(declared)):
+                words = re.findall(r"\w+", re.split(r"[=\[]", parameter)[0])
+                if words[-1:] != [name]:
+                    continue
+                for place, *given in self.calls(function.name):
+                    if place.function not in (None, function) and position < len(given[group]):
+                        return Meaning(given[group][position], place, words[-2] if words[1:] else "")
+                return Meaning(parameter.partition("=")[2], Place(0))
+        return None
+
+    def one_liner(self, name: str) -> tuple[list[str] | None, str]:
+        """The parameters and the value of a function that is one return statement."""
+        for function in self._declarations:
+            if function.kind == "function" and function.name == name:
+                body = re.fullmatch(r"\{\s*return\b([^;]*);\s*\}", self.code[function.body : function.end])
+                if body:
+                    return [re.split(r"\W", each)[-1] for each in split_arguments(function.parameters)], body[
+                        1
+                    ]
+        return None, ""
+
+    def calls(self, name: str) -> Iterator[tuple[Place, list[str], list[str]]]:
+        """Each call of a function, with its template arguments and its arguments."""
+        for found in re.finditer(rf"\b{name}\s*+(?:<([^;(){{}}]{{0,300}})>\s*+)?\(", self.code):
+            self.step()
+            arguments = self.code[found.end() : closing(self.code, found.end() - 1) or found.end()]
+            yield self.place(found.start()), split_arguments(found[1] or ""), split_arguments(arguments)
+
+    def declared_type(self, name: str, place: Place) -> str:
+        """The type that a pointer points to, as its declaration spells it."""
+        start = place.function.start if place.function else 0
+        pattern = (
+            rf"\b((?:unsigned |long )*\w++)\s*+(?:\*[\w\s*,=]{{0,200}})?\*\s*+{re.escape(name)}\b\s*[,;=)]"
+        )
+        found = re.findall(pattern, f"{self._globals};{self.code[start : place.position]}")
+        return found[-1] if found else ""
+
+
+def _last_assignment(name: str, code: str) -> tuple[int, str, str] | None:
+    """Its position, value and declared type. The value is empty if it is changed in some other way."""
+    last, type = None, ""
+    for found in re.finditer(
+        rf"(?<![\w.>]){re.escape(name)}\b\s*+(=(?!=)|[({{]|(?:[-+*/%]|<<|>>)=|\+\+|--|[;,])", code
+    ):
+        statement = re.split(r"[;{}]", code[max(found.start() - 300, 0) : found.start()])[-1]
+        declared = re.fullmatch(r"\s*(?:for\s*\()?(?:\w+\s+)*(\w+)(?:\s+|\s[^;]*,\s*)", statement)
+        if declared and (statement.count("(") > statement.count(")")) > bool(re.match(r"\s*for", statement)):
+            declared = None  # an argument of a call
+        if declared and declared[1] not in _NOT_TYPES:
+            type = "dim3" if re.search(r"\bdim3\b", statement) else declared[1]
+        else:
+            declared = None
+        value = ""
+        if found[1] == "=":
+            value = "".join(split_arguments(code[found.end() : found.end() + 2000].partition(";")[0])[:1])
+            if re.search(r"\bargv\b", value) and not declared:
+                continue  # the default stands
+        elif found[1] in "({;," and not declared:
+            continue
+        elif found[1] in "({":
+            inner = code[found.end() : closing(code, found.end() - 1) or found.end()]
+            value = f"dim3({inner})" if type == "dim3" else inner
+        elif found[1] in ";," and statement.split()[:1] == ["typedef"]:
+            value = " ".join(statement.split()[1:])
+        elif found[1] in ";," and type == "dim3":
+            value = "dim3(1)"
+        last = found.start(), value, type
+    return last

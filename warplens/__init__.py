@@ -1,1 +1,28 @@
-"""WarpLens shows how a CUDA launch maps threads onto work."""
+"""WarpLens shows how a CUDA launch maps threads onto work.
+
+>>> import warplens
+>>> print(warplens.trace("triangle:square").threads)
+10 of 16 threads work
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from .model.errors import NoGpuError, WarpLensError
+
+if TYPE_CHECKING:
+    from .api import load, run, sweep, trace
+
+__all__ = ["NoGpuError", "WarpLensError", "load", "run", "sweep", "trace"]
+
+
+def __getattr__(name: str) -> Any:
+    # Every command imports this package, so the engine is brought in only when it is asked for.
+    if name in __all__:
+        from . import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module 'warplens' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -111,7 +111,9 @@ class Setup:
 
     def sizes_and_formulas(self) -> tuple[dict[str, Number], dict[str, Expression]]:
         """The scalars that stand alone, and those that follow others, written in terms of the first."""
-        slots, sizes, formulas = self.slots, {}, {}
+        slots = self.slots
+        sizes: dict[str, Number] = {}
+        formulas: dict[str, Expression] = {}
         for name, value in self.scalars.items():
             if name in slots and slots[name].member.pointer:
                 continue
@@ -187,8 +189,7 @@ class Setup:
         shape = tuple(substitute(side, formulas) for side in contents.shape or (1,))
         if slot.member.width > 1 and not contents.dtype:
             shape += (slot.member.width,)
-        untyped = re.search(r"\bvoid\b", slot.parameter.type)
-        dtype = contents.dtype if contents.dtype and untyped else slot.member.dtype
+        dtype = contents.dtype if contents.dtype and slot.member.opaque else slot.member.dtype
         read_only = (slot.parameter.pointer and slot.parameter.const) or slot.name in self.only_read
         role: Role = "output" if contents.fill == "empty" else "input" if read_only else "in-place"
         return BufferSpec(dtype, shape, contents.fill, role)

@@ -90,7 +90,7 @@ def at_full_size(request: Request) -> Request:
 
 
 def with_file_reference(lesson: Lesson, variant: Variant, text: str) -> Lesson | None:
-    """The lesson checked against FILE.npy, FILE.npz or FILE.py[:FUNCTION]; None if the text is none of them."""
+    """The lesson checked against FILE.npy, FILE.npz or FILE.py[:FUNCTION]; None for any other text."""
     place, function = split_target(text)
     path = user_path(place).resolve()
     if path.suffix.lower() not in (".npy", ".npz", ".py"):

@@ -3,11 +3,14 @@
 import dataclasses
 import functools
 import inspect
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from ..model.errors import WarpLensError
 
 TARGET_HELP = "LESSON, LESSON:VARIANT, the path of a lesson, or the path of a source file."
 Target = Annotated[str, Argument(metavar="TARGET", help=TARGET_HELP)]
@@ -81,3 +84,8 @@ def with_launch_options(command: Callable[..., int]) -> Callable[..., int]:
     gather.__dict__["__signature__"] = inspect.Signature(parameters)
     gather.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return gather
+
+
+def require_budget(seconds: float) -> None:
+    if not 0 < seconds < math.inf:
+        raise WarpLensError(f"--budget is {seconds:g}; it takes a number of seconds above 0.")

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import shlex
 import sys
 import textwrap
 import time
@@ -70,11 +71,18 @@ def print_guesses(request: Request) -> None:
     """Names what was guessed for a user's file, so that a guess's fault is not blamed on the kernel."""
     if not request.lesson.guessed:
         return
-    from ..analysis.own_file import guesses_as_options
+    from ..analysis.own_file import LAUNCH_FIELDS, argument_texts, still_guessed
 
-    typer.secho("\nThese were guessed, so a fault may be the guess's and not the kernel's:", fg="yellow")
-    for option in guesses_as_options(request):
-        typer.echo(f"  {option}")
+    texts = argument_texts(request)
+    options = [
+        f"--{name.replace('_', '-')} {shlex.quote(texts[name])}"
+        if name in LAUNCH_FIELDS
+        else f"--arg {shlex.quote(f'{name}={texts[name]}')}"
+        for name in still_guessed(request)
+    ]
+    if options:
+        typer.secho("\nThese were guessed, so a fault may be the guess's and not the kernel's:", fg="yellow")
+        typer.echo("\n".join(f"  {option}" for option in options))
 
 
 def save_buffers(buffers: Mapping[str, np.ndarray], folder: Path) -> None:

@@ -1,7 +1,7 @@
 """Turns `TARGET [LAUNCH]` into a request."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from ..analysis import target as targets
 from ..analysis.argument_text import read_number, read_sides, user_path
 from ..model.errors import WarpLensError
-from ..model.lesson import Lesson
 from ..model.plan import make_plan
 from ..model.request import Override, Request
 from .options import LaunchOptions
@@ -18,35 +17,24 @@ from .options import LaunchOptions
 def make_request(target: str, options: LaunchOptions) -> Request:
     lesson, part = targets.find_lesson(target, options.trust)
     if lesson:
-        request = _lesson_request(lesson, part, options)
-    else:
-        request = _file_request(user_path(targets.split_target(target)[0]), part, options)
-    if options.full:
-        request = targets.at_full_size(request)
+        return changed_request(Request(lesson, lesson.variant(part).name), options)
+    from ..analysis.own_file import Choices, lesson_from_file
+
     overrides = _overrides(options)
-    if overrides.keys() - {0}:
-        count = len(make_plan(replace(request, overrides=overrides)).launches)
-        if max(overrides) >= count:
-            raise WarpLensError(
-                f"--grid, --block or --shared-bytes names launch {max(overrides) + 1}, "
-                f"and {request.target} has {count}."
-            )
-    return replace(request, overrides=overrides) if lesson else request
+    launch = overrides.get(0, Override())
+    choices = Choices(options.kernel or part, _arguments(options), launch, options.reference or "")
+    path, folders = user_path(targets.split_target(target)[0]), include_folders(options.include_folders)
+    request = Request(lesson_from_file(path, choices, options.defines or (), folders))
+    _require_launches(request, overrides)
+    return targets.at_full_size(request) if options.full else request
 
 
-def include_folders(folders: Sequence[Path] | None) -> tuple[str, ...]:
-    for folder in folders or ():
-        if not folder.is_dir():
-            raise WarpLensError(f"-I: there is no folder {folder}.")
-    return tuple(str(folder.resolve()) for folder in folders or ())
-
-
-def _lesson_request(lesson: Lesson, variant_name: str, options: LaunchOptions) -> Request:
-    variant = lesson.variant(variant_name)
+def changed_request(request: Request, options: LaunchOptions) -> Request:
+    lesson, variant = request.lesson, request.variant
     kernels = list(dict.fromkeys(launch.kernel for launch in variant.launches))
     if options.kernel and [options.kernel] != kernels:
         raise WarpLensError(
-            f"--kernel is for a source file; {lesson.name}:{variant.name} launches {', '.join(kernels)}. "
+            f"--kernel is for a source file; {request.target} launches {', '.join(kernels)}. "
             f"Choose a variant with {lesson.name}:NAME, from: {', '.join(v.name for v in lesson.variants)}."
         )
     if options.defines or options.include_folders:
@@ -56,16 +44,27 @@ def _lesson_request(lesson: Lesson, variant_name: str, options: LaunchOptions) -
         lesson = targets.with_file_reference(lesson, variant, reference) or targets.with_reference(
             lesson, variant, f"variant:{lesson.variant(reference.removeprefix('variant:')).name}"
         )
-    return targets.with_arguments(Request(lesson, variant.name), _arguments(options))
+    request = replace(request, lesson=lesson, overrides=_overrides(options, request.overrides))
+    request = targets.with_arguments(
+        targets.at_full_size(request) if options.full else request, _arguments(options)
+    )
+    _require_launches(request, request.overrides)
+    return request
 
 
-def _file_request(path: Path, kernel: str, options: LaunchOptions) -> Request:
-    from ..analysis.own_file import Choices, lesson_from_file
+def _require_launches(request: Request, overrides: Mapping[int, Override]) -> None:
+    last = max(overrides, default=0)
+    if last and last >= (count := len(make_plan(request).launches)):
+        raise WarpLensError(
+            f"--grid, --block or --shared-bytes names launch {last + 1}, and {request.target} has {count}."
+        )
 
-    launch = _overrides(options).get(0, Override())
-    choices = Choices(options.kernel or kernel, _arguments(options), launch, options.reference or "")
-    folders = include_folders(options.include_folders)
-    return Request(lesson_from_file(path, choices, options.defines or (), folders))
+
+def include_folders(folders: Sequence[Path] | None) -> tuple[str, ...]:
+    for folder in folders or ():
+        if not folder.is_dir():
+            raise WarpLensError(f"-I: there is no folder {folder}.")
+    return tuple(str(folder.resolve()) for folder in folders or ())
 
 
 def _arguments(options: LaunchOptions) -> dict[str, str]:
@@ -78,8 +77,8 @@ def _arguments(options: LaunchOptions) -> dict[str, str]:
     return arguments
 
 
-def _overrides(options: LaunchOptions) -> dict[int, Override]:
-    overrides: dict[int, Override] = {}
+def _overrides(options: LaunchOptions, earlier: Mapping[int, Override] | None = None) -> dict[int, Override]:
+    overrides = dict(earlier or {})
     for field, read in (("grid", read_sides), ("block", read_sides), ("shared_bytes", read_number)):
         flag = "--" + field.replace("_", "-")
         for text in getattr(options, field) or ():

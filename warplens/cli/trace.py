@@ -8,7 +8,7 @@ from typer import Option
 from ..analysis.tracing import Tracer
 from ..model.errors import WarpLensError
 from ..model.finding import Kind
-from .options import AsJson, LaunchOptions, SaveFolder, Target, with_launch_options
+from .options import AsJson, LaunchOptions, SaveFolder, Target, require_budget, with_launch_options
 from .output import print_json, progress_line, save_buffers
 from .target import make_request
 from .trace_json import trace_json
@@ -29,8 +29,7 @@ def command(
     ] = 30,
 ) -> int:
     """Simulate a launch: who works, what goes wrong, and why. Needs no GPU."""
-    if not budget > 0:
-        raise WarpLensError(f"--budget is {budget:g}; it takes a number of seconds above 0.")
+    require_budget(budget)
     request = make_request(target, launch)
     surveys = []
     with progress_line() as progress:

@@ -1,6 +1,7 @@
 """A trace as text for a reader."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from typer import echo, secho, style
@@ -115,7 +116,7 @@ def _print_lines(trace: Trace, surveys: Sequence[Survey]) -> None:
     secho(f"\nThreads that ran each line of {trace.plan.source.name}{sampled}", bold=True)
     width = len(f"{max(threads.values(), default=0):,}")
     # Short gaps are shown, so that the code reads on and a branch that nobody took stands out.
-    shown = {line for a, b in zip(ran, ran[1:], strict=False) if b - a <= 8 for line in range(a, b)}
+    shown = {line for a, b in pairwise(ran) if b - a <= 8 for line in range(a, b)}
     for line in sorted(shown.union(ran)):
         if line != ran[0] and line - 1 not in shown and line - 1 not in threads:
             echo()

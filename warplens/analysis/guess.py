@@ -1,0 +1,340 @@
+"""Fills in what the user left out, so that a kernel runs at once.
+
+The file's own launch comes first, then the kernel's indexing and its names, then trial runs.
+"""
+
+import contextlib
+import math
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..compiler.launch_sites import LaunchSite, launch_sites
+from ..model.errors import WarpLensError
+from ..model.expression import Expression, Number, evaluate_whole
+from ..model.geometry import WARP_SIZE, Dim3
+from ..model.plan import Plan, make_plan
+from ..model.request import Request
+from .argument_text import FILE, Contents, names_in, substitute
+from .arguments import Setup, Sides
+from .guess_indexing import AXES, Indexing, entry_code
+from .guess_launch import LaunchGuess
+from .guess_names import input_fill, plain_value, sounds_like_a_result
+from .guess_shapes import Trial, fit_shape, run_trial
+
+# Blocks' worth of each size in the two trials. They differ, so that no two products agree in both.
+_TRIAL_MULTIPLES = ((2, 3, 5, 4, 1, 2), (3, 5, 2, 1, 3, 4))
+# A file's own sizes are scaled down to about a second's simulation.
+_MOST_INSTRUCTIONS, _MOST_THREADS, _MOST_BYTES = 4e8, 2**22, 2**27
+
+
+def missing(setup: Setup) -> tuple[str, ...]:
+    """The names of what has to be guessed."""
+    known = {*setup.scalars, *(name for name, contents in setup.pointers.items() if contents.shape)}
+    names = [name for name in setup.slots if name not in known]
+    names += [name for name, sides in (("grid", setup.grid), ("block", setup.block)) if sides is None]
+    dynamic = any(array.shape[:1] == (0,) for array in setup.kernel.shared_arrays)
+    return (*names, "shared_bytes") if dynamic and setup.shared_bytes is None else tuple(names)
+
+
+def completed(given: Setup, cancelled: Callable[[], bool] = lambda: False) -> Setup:
+    """The setup with nothing missing. What was given stays as it is."""
+    # A grid sync finds its counter through these registers, which only a cooperative launch sets.
+    given = replace(given, cooperative="%envreg" in entry_code(given.kernel))
+    return _Guesser(given, cancelled).setup if missing(given) else given
+
+
+class _Guesser:
+    def __init__(self, given: Setup, cancelled: Callable[[], bool]) -> None:
+        self.given, self.cancelled, self.slots = given, cancelled, given.slots
+        self.indexing = Indexing(given)
+        self.launch = LaunchGuess(given, self.indexing)
+        self.site = _own_launch(given)
+        self.setup = replace(given, scalars=dict(given.scalars), pointers=dict(given.pointers), full={})
+        self.open_scalars = [
+            n for n, slot in self.slots.items() if not slot.member.pointer and n not in given.scalars
+        ]
+        self.from_file = self._by_name(self.site.arguments) if self.site else {}
+        self.fills = {
+            name: self._trial_fill(name)
+            for name, slot in self.slots.items()
+            if slot.member.pointer and name not in given.scalars
+        }
+        for name in self.open_scalars:
+            self.setup.scalars[name] = self.from_file.get(name, plain_value(self.slots[name]) or 0)
+        self.trials: list[Trial] = []
+        self._choose_block()
+        self.shapes = self._fitted_shapes()
+        self._choose_sizes()
+        self._choose_grid()
+        self._choose_buffers()
+
+    def _by_name(self, values: tuple[Expression | None, ...]) -> dict[str, Expression]:
+        pairs = zip(self.given.kernel.parameters, values, strict=False)
+        return {each.name: value for each, value in pairs if value is not None and each.name in self.slots}
+
+    def _trial_fill(self, name: str) -> str:
+        fill = self.given.pointers[name].fill if name in self.given.pointers else "empty"
+        return input_fill(self.slots[name]) if fill == "empty" or fill.startswith(FILE) else fill
+
+    def _plan(self, setup: Setup) -> Plan:
+        return make_plan(Request(setup.lesson()))
+
+    def _with_block(self, block: Sides) -> Setup:
+        shared = self.given.shared_bytes
+        if shared is None and "shared_bytes" in missing(self.given):
+            shared = (self.site and self.site.shared_bytes) or self.launch.shared_bytes(block)
+        return replace(self.setup, block=block, shared_bytes=shared, grid=self.launch.grid())
+
+    def _units(self, block: Sides) -> dict[str, int]:
+        """How much one block covers of each size that the grid follows."""
+        sides = Dim3(*(side if isinstance(side, int) and side > 0 else WARP_SIZE for side in block))
+        units: dict[str, int] = {}
+        for axis, bound in enumerate(self.launch.covered):
+            names = names_in(bound or 0)
+            stride = evaluate_whole(self.launch.stride(axis), {"block": sides}, "grid")
+            for name in names:
+                # Two sizes that are multiplied fill whole blocks between them.
+                unit = stride if bound == name or "*" not in str(bound) else _root(stride)
+                units[name] = math.lcm(units.get(name, 1), unit)
+        return units
+
+    def _trial(self, block: Sides, number: int) -> Trial | None:
+        setup, units = self._with_block(block), self._units(block)
+        tiles = [unit for unit in units.values() if 1 < unit <= 128]
+        inner = (
+            max(tiles)
+            if tiles and self.given.kernel.shared_arrays
+            else 8
+            if len(self.launch.extents) > 3
+            else WARP_SIZE
+        )
+        extents = sorted(self.launch.extents, key=lambda name: -units.get(name, 0))
+        sizes = {
+            name: multiple * units.get(name, 4 if name in block and len(block) > 1 else inner)
+            for name, multiple in zip(extents, _TRIAL_MULTIPLES[number] * len(extents), strict=False)
+            if name in units or name in self.open_scalars or not _small(self.given.scalars[name])
+        }
+        sizes |= {name: 2 ** (4 + number) for name in sizes if block == (name,)}
+        grid = list(setup.grid or ())
+        for axis, use in enumerate(self.indexing.axes[: len(grid)]):
+            loops = self.indexing.strides_over_grid[axis] and use and use.bound not in (None, 1)
+            if use and (loops or self.launch.covered[axis] is None):
+                grid[axis] = ((7, 3, 2), (11, 2, 3))[number][axis]
+        return run_trial(
+            replace(setup, scalars=setup.scalars | sizes, grid=tuple(grid)), self.fills, self.cancelled
+        )
+
+    def _choose_block(self) -> None:
+        """The first of the likely blocks with which the kernel runs clean, else the likeliest."""
+        known = self.given.block or (self.site and self.site.block)
+        blocks = [known] if known else self.launch.blocks()
+        open_sizes = set(self.open_scalars) & set(self.launch.extents)
+        only_block = set(missing(self.given)) <= {"shared_bytes", *self.open_scalars} and not open_sizes
+        chosen, first = blocks[0], None
+        for block in [] if only_block else blocks[:5]:
+            trial = self._trial(block, 0)
+            if block is blocks[0] or (trial and not trial.faults):
+                chosen, first = block, trial
+            if not trial or not trial.faults:
+                break
+        self.setup = self._with_block(chosen)
+        if first and (second := self._trial(chosen, 1)):
+            self.trials = [first, second]
+
+    def _fitted_shapes(self) -> dict[str, Sides]:
+        fits = {
+            name: fit_shape(name, self.trials, self.indexing.multipliers(name))
+            for name in self.fills
+            if self.trials
+        }
+        return {name: shape for name, shape in fits.items() if shape}
+
+    def _choose_sizes(self) -> None:
+        setup, block = self.setup, self.setup.block or (1,)
+        units = self._units(block)
+        open_sizes = [name for name in self.launch.extents if name in self.open_scalars]
+        sizes: dict[str, Expression] = {
+            **self.launch.sizes(block, units),
+            **self._sizes_for_fixed_grid(units),
+        }
+        # A program that rounds its grid down is only ever run at whole blocks.
+        for side in (self.site and self.site.grid) or ():
+            if (name := str(side).partition(" //")[0]) in units and name in sizes and "//" in str(side):
+                sizes[name] = ceil_div(int(sizes[name]), units[name]) * units[name]
+        implied = self._implied_by_given_shapes()
+        setup.scalars |= {name: (sizes | self.from_file | implied)[name] for name in open_sizes}
+        self.implied_grid = {name: value for name, value in implied.items() if name.startswith("grid.")}
+        own = [name for name in open_sizes if name in self.from_file and name not in implied]
+        if self.given.grid is None:
+            self._scale_down(own)
+
+    def _sizes_for_fixed_grid(self, units: dict[str, int]) -> dict[str, int]:
+        grid = self.given.grid or (self.site and self.site.grid) or ()
+        return {
+            str(bound): side * units[str(bound)]
+            for axis, (side, bound) in enumerate(zip(grid, self.launch.covered, strict=False))
+            if isinstance(side, int)
+            and side > 0
+            and bound in units
+            and not self.indexing.strides_over_grid[axis]
+        }
+
+    def _implied_by_given_shapes(self) -> dict[str, Expression]:
+        """The sizes, and sides of the grid, that make the fitted shapes agree with those that were given."""
+        implied: dict[str, Expression] = {}
+        unknown = {*self.open_scalars, *(f"grid.{axis}" for axis in AXES)}
+        for name, contents in self.given.pointers.items():
+            fitted, shape = self.shapes.get(name) or self._plain_shape(name), contents.shape or ()
+            if contents.dtype and self.slots[name].member.width > 1:
+                shape = (*shape[:-1], int(shape[-1]) // self.slots[name].member.width)
+                shape = shape[:-1] if len(shape) > 1 and shape[-1] == 1 else shape
+            if not shape or any(names_in(side) & unknown for side in shape):
+                continue
+            total = math.prod(map(int, shape)) if all(isinstance(side, int) for side in shape) else None
+            if len(fitted) != len(shape) and total:
+                # A flat buffer for [n, n] is a square; one for [rows, columns] says too little.
+                if len(set(fitted)) > 1:
+                    continue
+                shape = (round(total ** (1 / len(fitted))),) * len(fitted)
+            for side, value in zip(fitted, shape, strict=False):
+                factor, _, rest = str(side).partition("*")
+                if factor in unknown and (not rest or rest.startswith("block.")):
+                    implied.setdefault(factor, f"ceil_div({value}, {rest})" if rest else value)
+        return implied
+
+    def _scale_down(self, names: list[str]) -> None:
+        """Halves the file's own sizes until the launch is quick, keeping how awkward they are."""
+        scalars = self.setup.scalars
+        own = {name: int(scalars[name]) for name in names}
+        for _ in range(64):
+            largest = max((int(scalars[name]) for name in names), default=0)
+            if largest < 256 or not self._too_heavy():
+                break
+            for name in names:
+                if (value := int(scalars[name])) > largest // 2:
+                    unit = 1024 if value >= 4096 else 64
+                    scalars[name] = value // (2 * unit) * unit + value % unit
+        self.setup.full = {name: value for name, value in own.items() if value != scalars[name]}
+
+    def _too_heavy(self) -> bool:
+        pointers = {
+            name: Contents("zeros", self.shapes.get(name) or self._plain_shape(name)) for name in self.fills
+        }
+        try:
+            plan = self._plan(replace(self.setup, pointers=pointers))
+        except WarpLensError:
+            return False
+        threads, instructions = plan.launches[0].threads, 0.0
+        if self.trials:
+            # A thread's work is taken to grow with the largest size that the grid does not already cover.
+            small, large = (trial.instructions / trial.threads for trial in self.trials)
+            growth = max(
+                plan.sizes[name] / self.trials[1].factors.get(name, math.inf) for name in self.launch.extents
+            )
+            loops = abs(large - small) > 0.05 * large and not any(self.indexing.strides_over_grid)
+            instructions = threads * large * (max(growth, 1) if loops else 1)
+        nbytes = sum(buffer.nbytes for buffer in plan.buffers.values())
+        return threads > _MOST_THREADS or nbytes > _MOST_BYTES or instructions > _MOST_INSTRUCTIONS
+
+    @property
+    def _at_own_sizes(self) -> bool:
+        """Whether the numbers in the file's own launch still hold."""
+        values = self.setup.scalars
+        return all(values[name] == self.from_file.get(name) for name in self.launch.extents) and (
+            self.given.block is None or self.site is None or self.given.block == self.site.block
+        )
+
+    def _choose_grid(self) -> None:
+        setup, own = self.setup, self.site and self.site.grid
+        guessed = setup.grid or (1,)
+        setup.grid = tuple(
+            self.implied_grid.get(f"grid.{a}", side) for a, side in zip(AXES, guessed, strict=False)
+        )
+        if self.given.grid:
+            setup.grid = self.given.grid
+        elif own and any(names_in(side) & set(self.slots) for side in own):
+            setup.grid = own
+        elif own and not self.implied_grid and (self._at_own_sizes or any(self.indexing.strides_over_grid)):
+            # A grid that follows the sizes is better than the file's number, if they agree.
+            with contextlib.suppress(WarpLensError):
+                ours, theirs = (self._plan(replace(setup, grid=grid, pointers={})) for grid in (guessed, own))
+                if ours.launches[0].grid != theirs.launches[0].grid:
+                    setup.grid = own
+
+    def _plain_shape(self, name: str) -> Sides:
+        """What the grid covers, for a buffer that no trial could measure."""
+        axes = [
+            axis for axis in (2, 1, 0) if self.indexing.block_axes[axis] or self.indexing.thread_axes[axis]
+        ]
+        covered = [self.launch.covered[axis] or f"grid.{AXES[axis]}*block.{AXES[axis]}" for axis in axes]
+        return tuple(covered or self.launch.extents[:1] or [1])
+
+    def _choose_buffers(self) -> None:
+        setup = self.setup
+        names = [name for name in missing(self.given) if name in self.fills]
+        allocated = self._by_name(self.site.elements) if self.site else {}
+        unmeasured = [name for name in names if name not in self.shapes and name not in allocated]
+        last = run_trial(setup, self.fills, self.cancelled) if unmeasured else None
+        for name in names:
+            shape = self.shapes.get(name)
+            count = allocated.get(name)
+            if count and (self._at_own_sizes or names_in(count) & set(self.slots)):
+                shape = shape if shape and self._count(shape) == self._count((count,)) else (count,)
+            elif not shape and last and last.uses[name].reach:
+                shape = (last.uses[name].reach,)
+            shape = shape or self._plain_shape(name)
+            fill = (
+                self.given.pointers[name].fill
+                if name in self.given.pointers
+                else self._fill(name, shape, last)
+            )
+            setup.pointers[name] = Contents(fill, shape)
+        uses = self.trials[1].uses if self.trials else {}
+        setup.only_read = frozenset(
+            name for name in names if name in uses and uses[name].read and not uses[name].written
+        )
+
+    def _count(self, shape: Sides, trial: Trial | None = None) -> Number:
+        """The elements of a shape, at the chosen sizes or at a trial's."""
+        with contextlib.suppress(WarpLensError):
+            if trial:
+                return math.prod(
+                    evaluate_whole(substitute(side, dict(trial.factors)), {}, "") for side in shape
+                )
+            name = next(iter(self.fills))
+            plan = self._plan(replace(self.setup, pointers={name: Contents("zeros", shape)}))
+            return plan.buffers[name].size // self.slots[name].member.width
+        return math.nan
+
+    def _fill(self, name: str, shape: Sides, last: Trial | None) -> str:
+        slot, trial = self.slots[name], self.trials[1] if name in self.shapes else last
+        if trial is None or not trial.uses[name].reach:
+            return "zeros" if sounds_like_a_result(slot) else self.fills[name]
+        use = trial.uses[name]
+        if not use.written or (use.read and not sounds_like_a_result(slot) and not self._only_added_to(name)):
+            return self.fills[name]
+        # Only a buffer that is written whole can be held to that.
+        fitted = self.shapes.get(name, shape)
+        whole = use.written == self._count(fitted, trial) and self._count(fitted) == self._count(shape)
+        return "empty" if whole and not use.read else "zeros"
+
+    def _only_added_to(self, name: str) -> bool:
+        return bool(re.search(rf"atomic\w+\s*\(\s*&?\s*\(?\s*{name}\b", self.indexing.body))
+
+
+def _own_launch(setup: Setup) -> LaunchSite | None:
+    name = setup.kernel.name
+    bare = re.split(r"[<(]", name)[0].rpartition("::")[2]
+    sites = [site for site in launch_sites(setup.source) if site.name.rpartition("::")[2] == bare]
+    sites = [site for site in sites if len(site.arguments) in (0, len(setup.kernel.parameters))]
+    return max(sites, key=lambda site: (site.kernel == name, bool(site.block), bool(site.grid)), default=None)
+
+
+def _small(value: Expression) -> bool:
+    return isinstance(value, int) and value <= 16
+
+
+def _root(number: int) -> int:
+    """The least whole number whose square is a multiple of this one."""
+    return next(root for root in range(1, number + 1) if root * root % number == 0)

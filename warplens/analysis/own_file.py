@@ -1,0 +1,137 @@
+"""A user's own file as a lesson, not yet saved."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from ..compiler.compile import compile_kernel
+from ..compiler.opening import read_source
+from ..model.errors import WarpLensError
+from ..model.lesson import Lesson, Variant
+from ..model.request import Override, Request
+from ..model.source import Source
+from .argument_text import FILE, Contents, join_list, substitute
+from .arguments import Setup, variant_name
+from .guess import completed, missing
+from .guess_names import input_fill
+from .target import with_file_reference, with_reference
+
+LAUNCH_FIELDS = ("grid", "block", "shared_bytes")
+
+
+class Choices(Struct, frozen=True):
+    """What the user gave, as they typed it. The rest is guessed."""
+
+    kernel: str = ""
+    arguments: dict[str, str] = {}
+    launch: Override = Override()
+    reference: str = ""  # another kernel of the file, FILE.npy, or FILE.py[:FUNCTION]
+
+
+def lesson_from_file(
+    path: Path,
+    choices: Choices | None = None,
+    defines: Sequence[str] = (),
+    include_folders: Sequence[str] = (),
+) -> Lesson:
+    return lesson_from_source(read_source(path, tuple(defines), tuple(include_folders)), choices)
+
+
+def lesson_from_source(
+    source: Source, choices: Choices | None = None, cancelled: Callable[[], bool] = lambda: False
+) -> Lesson:
+    choices = choices or Choices()
+    kernel, launch = compile_kernel(source, choices.kernel, cancelled=cancelled), choices.launch
+    given = Setup(source, kernel, grid=launch.grid, block=launch.block, shared_bytes=launch.shared_bytes)
+    given.take(choices.arguments)
+    setup = completed(given, cancelled)
+    lesson = structs.replace(setup.lesson(), guessed=missing(given))
+    if not choices.reference:
+        return lesson
+    if checked := with_file_reference(lesson, lesson.variants[0], choices.reference):
+        return checked
+    other = _reference_variant(setup, choices.reference.removeprefix("kernel:"), cancelled)
+    lesson = with_reference(lesson, lesson.variants[0], f"variant:{other.name}")
+    return structs.replace(lesson, variants=(*lesson.variants, other))
+
+
+def _reference_variant(setup: Setup, name: str, cancelled: Callable[[], bool]) -> Variant:
+    """Another kernel of the file, over the same buffers and sizes, with a launch of its own."""
+    other = Setup(setup.source, compile_kernel(setup.source, name, cancelled=cancelled))
+    if other.kernel.name == setup.kernel.name:
+        raise WarpLensError(f"--reference: {name} is the kernel that is being checked. Name another.")
+    ours = _counterparts(setup, other)
+    sizes, formulas = setup.sizes_and_formulas()
+    for theirs, own in ours.items():
+        if own in setup.pointers:
+            other.pointers[theirs] = Contents(input_fill(other.slots[theirs]))
+        else:
+            other.scalars[theirs] = sizes.get(own, 0)
+    other = completed(other, cancelled)
+    values = {
+        theirs: formulas.get(ours[theirs], ours[theirs]) if theirs in ours else other.scalars[theirs]
+        for theirs in other.slots
+    }
+    spec = other.launch_spec()
+    args = {
+        parameter.name: substitute(given, values)
+        if not isinstance(given, tuple)
+        else tuple(substitute(m, values) for m in given)
+        for parameter in other.kernel.parameters
+        for given in [spec.args.get(parameter.name, parameter.name)]
+    }
+    spec = structs.replace(
+        spec,
+        grid=tuple(substitute(side, values) for side in spec.grid),
+        block=tuple(substitute(side, values) for side in spec.block),
+        shared_bytes=substitute(spec.shared_bytes, values),
+        args={name: value for name, value in args.items() if value != name},
+    )
+    return Variant(variant_name(other.kernel.name), setup.source.name, (spec,), summary="The reference.")
+
+
+def _counterparts(setup: Setup, other: Setup) -> dict[str, str]:
+    """For each of the other kernel's parameters, ours of the same name, else the next of the same type."""
+    ours = {name: name for name in other.slots if name in setup.slots}
+    for name, slot in other.slots.items():
+        kind = (slot.member.pointer, slot.member.dtype if slot.member.pointer else slot.whole)
+        alike = [
+            own
+            for own, each in setup.slots.items()
+            if own not in ours.values()
+            and (each.member.pointer, each.member.dtype if each.member.pointer else each.whole) == kind
+        ]
+        if name not in ours and alike:
+            ours[name] = next(
+                (own for own in alike if setup.slots[own].parameter.const == slot.parameter.const), alike[0]
+            )
+        if name not in ours and slot.member.pointer:
+            raise WarpLensError(
+                f"--reference: {other.kernel.name} takes {slot.type} {slot.label}, "
+                f"and {setup.kernel.name} has no such buffer."
+            )
+    return ours
+
+
+def argument_texts(request: Request) -> dict[str, str]:
+    """Each argument of a user's file, and each of LAUNCH_FIELDS, as a user would type it."""
+    launch, override = request.variant.launches[0], request.overrides.get(0, Override())
+    texts = {name: str(value) for name, value in launch.args.items() if not isinstance(value, tuple)}
+    texts |= {name: str(value) for name, value in request.all_sizes.items()}
+    kernel = compile_kernel(request.lesson.sources[request.variant.source], launch.kernel)
+    slots = Setup(request.lesson.sources[request.variant.source], kernel).slots
+    for name, buffer in request.lesson.buffers.items():
+        shape = buffer.shape[:-1] if name in slots and slots[name].member.width > 1 else buffer.shape
+        is_file = buffer.fill.startswith(FILE)
+        texts[name] = buffer.fill.removeprefix(FILE) if is_file else f"{buffer.fill}[{join_list(shape)}]"
+    shared = launch.shared_bytes if override.shared_bytes is None else override.shared_bytes
+    grid, block = override.grid or launch.grid, override.block or launch.block
+    return texts | {"grid": join_list(grid), "block": join_list(block), "shared_bytes": str(shared)}
+
+
+def still_guessed(request: Request) -> list[str]:
+    """The guesses that the user has not overruled."""
+    override = request.overrides.get(0, Override())
+    overruled = {*request.sizes, *(name for name in LAUNCH_FIELDS if getattr(override, name) is not None)}
+    return [name for name in request.lesson.guessed if name not in overruled]

@@ -1,0 +1,39 @@
+"""`warplens kernels`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, echo, style
+
+from ..compiler.compile import find_kernels
+from ..compiler.opening import read_source
+from .options import AsJson, Defines, IncludeFolders
+from .output import print_json
+from .target import include_folders
+
+
+def command(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="A CUDA file, or a Python file with kernels in strings.")
+    ],
+    as_json: AsJson = False,
+    defines: Defines = None,
+    folders: IncludeFolders = None,
+) -> int:
+    """List the kernels in a file, and their parameters."""
+    kernels = find_kernels(read_source(file, tuple(defines or ()), include_folders(folders)))
+    if as_json:
+        described = [
+            {
+                "name": kernel.name,
+                "line": kernel.line,
+                "parameters": [{"name": each.name, "type": each.type} for each in kernel.parameters],
+            }
+            for kernel in kernels
+        ]
+        print_json({"kernels": described})
+        return 0
+    for kernel in kernels:
+        parameters = ", ".join(f"{each.type} {each.name}" for each in kernel.parameters)
+        echo(f"{file.name}:{kernel.line}: {style(kernel.name, bold=True)}({parameters})")
+    return 0

@@ -7,7 +7,6 @@ __global__ void sum32(const float* values, float* sums, int n)
     int warp = blockIdx.x * blockDim.y + threadIdx.y;
     int i = 32 * warp + lane;
     s[lane] = i < n ? values[i] : 0;
-    __syncthreads();
     if (lane < 16) s[lane] += s[lane + 16];
     if (lane < 8) s[lane] += s[lane + 8];
     if (lane < 4) s[lane] += s[lane + 4];

@@ -205,6 +205,8 @@ def _differences(
         error = np.abs(np.subtract(actual, expected, dtype=np.result_type(actual, expected, np.float32)))
         if not share:
             wrong = actual != expected
+            if actual.dtype.kind != "f" and expected.dtype.kind != "f":
+                error = np.maximum(error, wrong)  # a float can lose the difference of two large integers
         else:
             # Terms that cancel leave a small value with the error of a typical one.
             step = expected.size // 1024 | 1

@@ -197,6 +197,8 @@ def _random(buffer: Buffer, whole: bool, low: Any, high: Any) -> np.ndarray:
         raise WarpLensError(
             f"{buffer.name} holds {dtype}, and {buffer.fill} makes fractions. Use randint(LOW,HIGH)."
         )
+    if dtype.kind == "f" and max(-low, high, high - low) > float(np.finfo(dtype).max):
+        raise OverflowError("the range is too wide for the type")
 
     def integers(piece: np.ndarray, start: int) -> None:
         drawn = np.int64 if dtype.kind == "f" else dtype

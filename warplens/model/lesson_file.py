@@ -11,7 +11,8 @@ import msgspec
 
 from .errors import WarpLensError
 from .lesson import FOLDER_FIELDS, Lesson
-from .lesson_rules import Mistake, check_lesson, explain_invalid
+from .lesson_keys import explain_invalid
+from .lesson_rules import Mistake, check_lesson
 from .source import Source, read_text
 
 FORMAT = 1

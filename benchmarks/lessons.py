@@ -1,0 +1,65 @@
+"""Holds each lesson's last variant to its target, with all times from one run on this computer's GPU."""
+
+import sys
+
+from warplens.gpu.client import GpuWorker
+from warplens.model.errors import WarpLensError
+from warplens.model.lesson_file import built_in_lessons
+from warplens.model.lesson_sweeps import at_full_size
+from warplens.model.results import RunOptions, readable_time
+from warplens.model.sweep import SweepSpec
+from warplens.model.sweep_results import Sweep
+
+COPY = "a copy"
+
+# For each lesson's last variant: a rival, and the least that the ratio of their speeds may be.
+TARGETS = {
+    "triangle": {"oversized": 100.0},
+    "grid-sync": {"three-kernels": 5.0},
+    "warp-sum": {"cupy.sum": 1.0},
+    "nested-loops": {"CuPy expression": 5.0, COPY: 0.8},
+    "grid-size": {COPY: 0.95},
+}
+
+
+def seconds_of(sweep: Sweep, name: str) -> float:
+    if name == COPY and sweep.copy_bandwidth:
+        return sweep.points[0].bytes_moved / sweep.copy_bandwidth
+    (point,) = sweep.points_of(name)
+    if point.status != "correct" or not point.seconds:
+        raise WarpLensError(f"{name} does not count: {point.message}")
+    return point.seconds
+
+
+def measure(worker: GpuWorker) -> bool:
+    met = []
+    for lesson in built_in_lessons():
+        if not (rivals := TARGETS.get(lesson.name)):
+            continue
+        last = lesson.variants[-1].name
+        names = [last, *(variant.name for variant in lesson.variants if variant.name in rivals)]
+        requests = tuple(at_full_size(lesson, name, {}) for name in names)
+        sweep = worker.sweep(SweepSpec(requests, options=RunOptions(sampling_seconds=0.5)))
+        ours = seconds_of(sweep, last)
+        for rival, least in rivals.items():
+            theirs = seconds_of(sweep, rival)
+            met.append(theirs / ours >= least)
+            print(
+                f"{lesson.name}:{last} {readable_time(ours)}, {rival} {readable_time(theirs)}: "
+                f"{theirs / ours:.3g} times as fast; target {least:g}, {'met' if met[-1] else 'MISSED'}"
+            )
+    print(f"{sweep.provenance}; a copy moves {(sweep.copy_bandwidth or 0) / 1e9:,.0f} GB/s")
+    return all(met)
+
+
+def main() -> int:
+    try:
+        with GpuWorker() as worker:
+            return 0 if measure(worker) else 1
+    except WarpLensError as error:
+        print(error, file=sys.stderr)
+        return error.exit_status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

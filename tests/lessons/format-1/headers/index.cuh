@@ -1,0 +1,1 @@
+__device__ int index_in_grid() { return blockIdx.x * blockDim.x + threadIdx.x; }

@@ -1,0 +1,78 @@
+import pytest
+
+from warplens.model.device import broken_limits
+from warplens.model.errors import WarpLensError
+from warplens.model.geometry import Dim3
+from warplens.model.lesson_file import built_in_lessons
+from warplens.model.notes import apply_link, note_steps
+from warplens.model.plan import make_plan
+from warplens.model.request import Override, Request
+
+LESSONS = {lesson.name: lesson for lesson in built_in_lessons()}
+START = Request(LESSONS["triangle"], "square", {"n": 9}, {0: Override(block=(2, 2))})
+
+each_lesson = pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
+
+
+def test_a_link_with_no_variant_changes_only_what_it_mentions():
+    assert apply_link(START, "warplens:").request == START
+    request = apply_link(START, "warplens:?m=2**3+1&grid=1").request
+    assert (request.sizes, request.overrides) == ({"n": 9, "m": 9}, {0: Override((1,), (2, 2))})
+
+
+def test_a_link_with_a_variant_starts_it_afresh():
+    assert apply_link(START, "warplens:square").request == Request(START.lesson, "square")
+
+
+def test_a_block_goes_to_the_launch_that_the_link_names():
+    action = apply_link(START, "warplens:packed?n=33&launch=1&block=min(n%2C32),2&compare=linear")
+    assert [launch.block for launch in make_plan(action.request).launches] == [Dim3(8), Dim3(32, 2)]
+    assert action.launch == 1
+    assert (action.compare.variant.name, action.compare.all_sizes) == ("linear", {"n": 33, "m": 8})
+
+
+@pytest.mark.parametrize(
+    ("url", "words"),
+    [
+        ("warplens:round", "no variant 'round'"),
+        ("warplens:?compare=round", "no variant 'round'"),
+        ("warplens:?q=1", "no size 'q'"),
+        ("warplens:?n=", "cannot read"),
+        ("warplens:?launch=1", "0 to 0"),
+        ("warplens:?block=1,1,1,1", "one to three sides"),
+        ("other:thing", "start with 'warplens:'"),
+    ],
+)
+def test_a_bad_link_is_explained(url, words):
+    with pytest.raises(WarpLensError, match=words):
+        apply_link(START, url)
+
+
+def test_steps_are_the_paragraphs_and_items_that_hold_a_link():
+    steps = note_steps(
+        "# Title\nFirst [a](warplens:a)\nwraps.\n\nNo [link](page.md), nor `[b](warplens:b)`.\n\n"
+        "```\n[c](warplens:c)\n```\n"
+        "1. [d](warplens:?grid=ceil_div(n,2)) and\n   [`e`](warplens:e)\n2. Plain.\n- [f](warplens:f)\n"
+    )
+    assert [step.url for step in steps] == ["warplens:a", "warplens:?grid=ceil_div(n,2)", "warplens:f"]
+    assert steps[0].markdown == "First [a](warplens:a) wraps."
+    assert [link.text for link in steps[1].links] == ["d", "`e`"]
+
+
+@each_lesson
+def test_every_link_in_the_notes_gives_a_valid_launch(lesson):
+    steps = note_steps(lesson.notes)
+    assert len(steps) == lesson.notes.count("warplens:") >= 3
+    for step in steps:
+        action = apply_link(Request(lesson), step.url)
+        for request in filter(None, (action.request, action.compare)):
+            assert not any(broken_limits(launch) for launch in make_plan(request).launches), step.url
+
+
+@each_lesson
+def test_the_notes_show_each_variant_that_goes_wrong_and_then_its_repair(lesson):
+    actions = [apply_link(Request(lesson), step.url) for step in note_steps(lesson.notes)]
+    shown = [each.variant.name for action in actions for each in (action.request, action.compare) if each]
+    for variant in lesson.variants:
+        if variant.broken and not variant.right_on_gpu:
+            assert variant.repaired_by in shown[shown.index(variant.name) :]

@@ -1,0 +1,133 @@
+"""Every built-in variant does what it declares, on the simulator and on a GPU."""
+
+import numpy as np
+import pytest
+
+from warplens.model.expression import evaluate
+from warplens.model.lesson_file import built_in_lessons
+from warplens.model.plan import make_plan
+from warplens.model.request import Override, Request
+from warplens.model.results import RunOptions
+
+LESSONS = {lesson.name: lesson for lesson in built_in_lessons()}
+ALL = [Request(lesson, variant.name) for lesson in LESSONS.values() for variant in lesson.variants]
+CORRECT = [request for request in ALL if not request.variant.broken]
+BROKEN = [request for request in ALL if request.variant.broken]
+RIGHT_ON_GPU = [request for request in BROKEN if request.variant.right_on_gpu]
+
+LENGTHS = [(1,), (31,), (33,), (97,), (257,), (1025,), (4099,)]
+SHAPES = [(1, 1), (31, 33), (33, 31), (1, 257), (257, 1), (7, 131), (67, 9), (129, 65)]
+LARGE = {1: [(1_000_003,)], 2: [(1031, 521), (4129, 263)]}
+QUICK = RunOptions(sampling_seconds=0.001)
+
+
+def each(requests):
+    return pytest.mark.parametrize("opening", requests, ids=lambda request: request.target)
+
+
+def awkward(opening, large=False):
+    names = list(opening.lesson.sizes)
+    for values in (LENGTHS if len(names) == 1 else SHAPES) + (LARGE[len(names)] if large else []):
+        request = Request(opening.lesson, opening.variant_name, dict(zip(names, values, strict=True)))
+        if evaluate(request.variant.right_when or 1, request.all_sizes, "right_when"):
+            yield request
+
+
+def trace(request):
+    from warplens.analysis.tracing import trace
+
+    return trace(request, budget=300)
+
+
+@pytest.fixture(scope="module")
+def worker():
+    from warplens.gpu.client import GpuWorker
+
+    with GpuWorker() as worker:
+        yield worker
+
+
+@each(CORRECT)
+def test_a_correct_variant_is_right_on_the_simulator(opening):
+    for request in (opening, *awkward(opening)):
+        traced = trace(request)
+        assert not traced.errors, (request.sizes, traced.errors[0].message)
+        assert traced.check.status == "correct", (request.sizes, traced.check.summary)
+
+
+@each(BROKEN)
+def test_a_broken_variant_raises_what_it_declares(opening):
+    traced = trace(opening)
+    assert not traced.sampled
+    assert {finding.kind for finding in traced.errors} == set(opening.variant.raises)
+    if opening.variant.right_on_gpu:
+        assert traced.check.status == "correct"
+    if focus := opening.variant.focus:
+        (compared,) = (buffer for buffer in traced.check.buffers if buffer.name == focus.buffer)
+        assert compared.wrong.argmax() == np.ravel_multi_index(focus.element, compared.shape)
+        size = traced.plan.launches[0].block.volume
+        assert min(traced.errors[0].blocks * size + traced.errors[0].threads) == focus.thread
+
+
+@each(BROKEN)
+def test_repairs_lead_to_a_correct_variant(opening):
+    variant = opening.variant
+    for _ in opening.lesson.variants:
+        if variant.broken:
+            assert variant.repaired_by
+            variant = opening.lesson.variant(variant.repaired_by)
+    assert not variant.broken
+
+
+@pytest.mark.parametrize(("variant", "working", "launched"), [("square", 10, 16), ("linear", 10, 10)])
+def test_the_triangle_opens_with_ten_pairs(variant, working, launched):
+    threads = trace(Request(LESSONS["triangle"], variant)).threads
+    assert (threads.working, threads.launched) == (working, launched)
+
+
+@pytest.mark.parametrize(("n", "missed"), [(32, 0), (33, 1), (40, 36)])
+def test_oversized_misses_pairs_just_past_its_stated_range(n, missed):
+    request = Request(LESSONS["triangle"], "oversized", {"n": n, "m": 1})
+    assert bool(evaluate(request.variant.right_when, request.all_sizes, "")) == (missed == 0)
+    assert trace(request).check.wrong_elements == missed
+
+
+def test_block_barriers_are_enough_while_one_block_has_each_value():
+    request = Request(LESSONS["grid-sync"], "fused-syncthreads", overrides={0: Override(grid=(1, 1))})
+    assert not trace(request).failed
+
+
+@pytest.mark.parametrize(("n", "launches"), [(1, 1), (32, 1), (33, 2), (1025, 3), (2**26, 6)])
+def test_relaunch_launches_until_one_value_is_left(n, launches):
+    assert len(make_plan(Request(LESSONS["warp-sum"], "relaunch", {"n": n})).launches) == launches
+
+
+@pytest.mark.parametrize(("cap", "grid"), [(65535, (10, 1)), (10, (10, 1)), (9, (5, 2)), (3, (3, 4))])
+def test_folded_keeps_rows_of_blocks_under_the_cap(cap, grid):
+    traced = trace(Request(LESSONS["grid-size"], "folded", {"height": 30, "width": 40, "cap": cap}))
+    assert traced.plan.launches[0].grid[:2] == grid
+    assert not traced.failed
+
+
+@pytest.mark.gpu
+@each(CORRECT + RIGHT_ON_GPU)
+def test_a_variant_is_right_on_the_gpu(worker, opening):
+    for request in (opening, *awkward(opening, large=True)):
+        run = worker.run(request, QUICK)
+        assert not run.findings, (request.sizes, run.findings[0].message)
+        assert run.check.status == "correct", (request.sizes, run.check.summary)
+
+
+@pytest.mark.gpu
+@each([request for request in BROKEN if not request.variant.right_on_gpu])
+def test_a_broken_variant_fails_on_the_gpu_where_it_opens(worker, opening):
+    run = worker.run(opening, QUICK)
+    assert run.timing
+    assert run.failed
+
+
+@pytest.mark.gpu
+def test_a_cooperative_grid_that_cannot_fit_is_explained(worker):
+    run = worker.run(Request(LESSONS["grid-sync"], "cooperative", {"k": 1024, "n": 2048, "blocks": 8192}))
+    assert [finding.kind for finding in run.findings] == ["invalid-launch"]
+    assert "8,192 blocks" in run.findings[0].message

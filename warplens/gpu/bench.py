@@ -1,7 +1,8 @@
 """One GPU inside the worker, and a request's way across it: load, launch, read back, time, check."""
 
+import contextlib
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 
 import cupy
@@ -11,13 +12,12 @@ from cupy.cuda import driver, runtime
 from ..analysis.check import check, unchecked
 from ..model.errors import WarpLensError
 from ..model.fills import make_buffers
-from ..model.finding import Finding
 from ..model.limits import readable_bytes
 from ..model.plan import Plan, make_plan
 from ..model.request import Request
 from ..model.results import GpuFailure, Run, RunOptions, now
 from .baseline import Baseline
-from .faults import fault_finding
+from .faults import Stopped, fault_finding
 from .guards import unwritten
 from .hardware import limits_of, use_gpu
 from .launching import Program
@@ -28,14 +28,6 @@ from .stopwatch import Step, Stopwatch
 from .timing import Sampler
 
 CUDA_ERRORS = (driver.CUDADriverError, runtime.CUDARuntimeError)
-
-
-class Stopped(GpuFailure):
-    """The launch is invalid, or the GPU stopped it."""
-
-    def __init__(self, findings: Sequence[Finding], invalid: bool = False) -> None:
-        super().__init__(findings[0].message, "invalid-launch" if invalid else "fault")
-        self.findings = tuple(findings)
 
 
 @dataclass(frozen=True)
@@ -53,6 +45,7 @@ class Bench:
         self._stream.use()
         self.stopwatch = Stopwatch(self.device, self.gpu.l2_bytes)
         self.memory = DeviceMemory()
+        self.spoilt = False  # by a fault, until the process ends
 
     def run(
         self, plan: Plan, options: RunOptions, report: Report, keep: bool, baseline: Baseline | None = None
@@ -69,7 +62,8 @@ class Bench:
             findings = self.memory.overruns()
             sampler = Sampler(self.stopwatch, self.memory.rewind, options, report)
             # A routine's first pass includes compiling it, so it is never a sample.
-            timing = sampler.time(steps, () if baseline else first_pass)
+            with self._stopping_at_a_fault():
+                timing = sampler.time(steps, () if baseline else first_pass)
         except Stopped as stopped:
             why = (
                 "Nothing was launched."
@@ -111,16 +105,21 @@ class Bench:
         """Each step's seconds. They run one by one, so that a fault names its launch."""
         self._stream.synchronize()
         seconds: list[float] = []
+        report("Running", 0.3, options.timeout_seconds)
+        with self._stopping_at_a_fault(printed, seconds), catching(printed):
+            for step in steps:
+                seconds += self.stopwatch.plain([step])
+        return seconds
+
+    @contextlib.contextmanager
+    def _stopping_at_a_fault(self, printed: Printed | None = None, finished: Sized = ()) -> Iterator[None]:
         try:
-            with catching(printed):
-                report("Running", 0.3, options.timeout_seconds)
-                for step in steps:
-                    seconds += self.stopwatch.plain([step])
+            yield
         except CUDA_ERRORS as error:
-            if finding := fault_finding(error.status, len(seconds), printed.errors):
+            self.spoilt = True
+            if finding := fault_finding(error.status, len(finished), printed.errors if printed else ""):
                 raise Stopped([finding]) from None
             raise
-        return seconds
 
     def _contents(self, loaded: Loaded) -> dict[str, np.ndarray]:
         return {

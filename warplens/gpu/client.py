@@ -12,7 +12,7 @@ from ..model.errors import Cancelled, NoGpuError, WarpLensError
 from ..model.request import Request
 from ..model.results import Gpu, GpuFailure, Run, RunOptions
 from ..model.sweep import SweepSpec
-from ..model.sweep_results import Point, Sweep
+from ..model.sweep_results import Sweep
 from .diagnosis import gpu_problem
 from .forecast import forecast, largest_requests
 from .messages import Job
@@ -125,16 +125,13 @@ class GpuWorker:
                 raise Cancelled
             process = self._process = self._process or WorkerProcess()
         try:
-            result = process.call(Job(f"{__package__}.jobs:{job}", arguments), progress)
+            return process.call(Job(f"{__package__}.jobs:{job}", arguments), progress)
         except WarpLensError as error:
             if isinstance(error, GpuFailure) and error.failure != "refused":
                 self._stop()
             if self._cancelled:
                 raise Cancelled from None
             raise
-        if isinstance(result, Run | Point) and result.failure == "fault":
-            self._stop()
-        return result
 
     def _stop(self) -> None:
         process, self._process = self._process, None

@@ -7,6 +7,8 @@ import sys
 from dataclasses import dataclass
 from typing import Literal
 
+from ..compiler.nvrtc import nvrtc_problem
+
 OLDEST_CUDA = 13_000
 OLDEST_DRIVER = 580
 OLDEST_CAPABILITY = (7, 5)
@@ -20,10 +22,10 @@ _CAPABILITY_ATTRIBUTES = (75, 76)
 class Problem:
     kind: Literal["no-gpu", "driver-too-old", "driver-broken", "gpu-too-old", "missing-library"]
     cause: str
-    remedy: str
+    remedy: str = ""
 
     def __str__(self) -> str:
-        return f"{self.cause} {self.remedy}"
+        return f"{self.cause} {self.remedy}".strip()
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Driver:
 @functools.cache
 def gpu_problem() -> str:
     """Empty if a GPU can be used. Where there is one, starting its driver can take a second."""
-    return str(driver_problem(find_driver(), sys.platform) or cupy_problem() or "")
+    return str(driver_problem(find_driver(), sys.platform) or library_problem() or "")
 
 
 def find_driver() -> Driver | None:
@@ -93,7 +95,11 @@ def too_old(name: str, capability: tuple[int, int]) -> str:
     return f"The {name} is too old: its compute capability is {has}, and CUDA 13 needs {needs}."
 
 
-def cupy_problem() -> Problem | None:
-    if importlib.util.find_spec("cupy"):
-        return None
-    return Problem("missing-library", "CuPy is not installed.", "Run `python -m pip install cupy-cuda13x`.")
+def library_problem() -> Problem | None:
+    for module, title, package in (("cupy", "CuPy", "cupy-cuda13x"), ("pynvml", "NVML", "nvidia-ml-py")):
+        if not importlib.util.find_spec(module):
+            return Problem(
+                "missing-library", f"{title} is not installed.", f"Install it with: pip install {package}"
+            )
+    problem = nvrtc_problem()
+    return Problem("missing-library", problem) if problem else None

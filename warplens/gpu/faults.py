@@ -1,6 +1,7 @@
 """CUDA's error numbers, in the user's terms. The driver and the runtime number these alike."""
 
 import re
+from collections.abc import Sequence
 
 from ..model.finding import Finding, Kind
 from ..model.results import GpuFailure
@@ -18,6 +19,14 @@ _FINDINGS = {
 _OUT_OF_MEMORY = 2
 _WATCHDOG = 702
 _ASSERTION = re.compile(r":(\d+): .*?(block: \[.*?\], thread: \[.*?\]) Assertion (`.*`) failed")
+
+
+class Stopped(GpuFailure):
+    """The launch is invalid, or the GPU stopped it."""
+
+    def __init__(self, findings: Sequence[Finding], invalid: bool = False) -> None:
+        super().__init__(findings[0].message, "invalid-launch" if invalid else "fault")
+        self.findings = tuple(findings)
 
 
 def fault_finding(status: int, launch: int, printed_errors: str) -> Finding | None:

@@ -12,15 +12,15 @@ from ..compiler.compile import compile_kernel
 from ..model.expression import Number
 from ..model.plan import make_plan
 from ..model.request import Request
-from ..model.results import Gpu, GpuFailure, Run, RunOptions
-from ..model.sweep_results import Point, Series, point_of
+from ..model.results import Gpu, GpuFailure, RunOptions
+from ..model.sweep_results import Series, point_of
 from .baseline import find_baseline
 from .bench import CUDA_ERRORS, Bench
 from .faults import failure_of
 from .hardware import all_gpus
 from .launching import Program
 from .memory import bytes_available, bytes_needed
-from .messages import Report
+from .messages import Report, Result
 from .printing import Printed
 from .timing import Sampler
 
@@ -45,18 +45,18 @@ def devices(report: Report) -> tuple[Gpu, ...]:
 
 
 @_in_plain_words()
-def run(report: Report, request: Request, options: RunOptions, keep_buffers: bool) -> Run:
-    return _bench(options.device).run(make_plan(request), options, report, keep_buffers)
+def run(report: Report, request: Request, options: RunOptions, keep_buffers: bool) -> Result:
+    bench = _bench(options.device)
+    return Result(bench.run(make_plan(request), options, report, keep_buffers), bench.spoilt)
 
 
 @_in_plain_words()
 def point(
     report: Report, request: Request, options: RunOptions, series: Series, at: tuple[Number, ...], launch: int
-) -> Point:
-    baseline = find_baseline(request) if series.baseline else None
-    measured = _bench(options.device).run(make_plan(request), options, report, False, baseline)
-    result = point_of(measured, series.name, at, launch)
-    return replace(result, grid=None, block=None) if baseline else result
+) -> Result:
+    bench, baseline = _bench(options.device), find_baseline(request) if series.baseline else None
+    found = point_of(bench.run(make_plan(request), options, report, False, baseline), series.name, at, launch)
+    return Result(replace(found, grid=None, block=None) if baseline else found, bench.spoilt)
 
 
 @_in_plain_words()

@@ -67,9 +67,8 @@ class DeviceMemory:
 
     def keep_only(self, names: Collection[str] = ()) -> None:
         self._changing = []
-        if len(names) < len(self.buffers):
-            self.buffers = {name: self.buffers[name] for name in names}
-            cupy.get_default_memory_pool().free_all_blocks()
+        self.buffers = {name: self.buffers[name] for name in names}
+        cupy.get_default_memory_pool().free_all_blocks()
 
     def overruns(self) -> list[Finding]:
         return [finding for held in self.buffers.values() if (finding := held.overrun())]

@@ -29,6 +29,7 @@ class Progress:
 @dataclass(frozen=True)
 class Result:
     value: Any
+    spoilt: bool = False  # whether the process is of no further use
 
 
 @dataclass(frozen=True)

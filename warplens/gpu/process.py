@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
@@ -54,6 +55,8 @@ class WorkerProcess:
             raise
         if isinstance(answer, Raised):
             raise answer.rebuilt()
+        if answer.spoilt:
+            self.stop()
         return answer.value
 
     def kill(self) -> None:
@@ -78,17 +81,22 @@ class WorkerProcess:
             send(self._requests, job)
         timeout = None
         while True:
-            try:
-                message = self._messages.get(timeout=timeout and min(timeout, threading.TIMEOUT_MAX))
-            except queue.Empty:
-                text = f"The kernel was still running after {timeout:g} s, the time-out, and was stopped."
-                raise GpuFailure(text, "time-out") from None
+            message = self._next_message(timeout)
             if message is None:
                 raise GpuFailure(self._last_words(), "worker-died")
             if not isinstance(message, Progress):
                 return message
             timeout = message.timeout
             progress(message.text, message.share)
+
+    def _next_message(self, timeout: float | None) -> Progress | Result | Raised | None:
+        started = time.monotonic()
+        while timeout is None or time.monotonic() - started < timeout or not self._messages.empty():
+            with contextlib.suppress(queue.Empty):
+                return self._messages.get(timeout=0.05)  # Windows sees Ctrl-C only between waits
+        raise GpuFailure(
+            f"The kernel was still running after {timeout:g} s, the time-out, and was stopped.", "time-out"
+        )
 
     def _listen(self, replies: IO[bytes]) -> None:
         with replies, contextlib.suppress(Exception):

@@ -48,7 +48,8 @@ def _do(job: Job, outgoing: IO[bytes]) -> Result | Raised:
         send(outgoing, Progress(text, share, timeout))
 
     try:
-        return Result(pkgutil.resolve_name(job.function)(report, *job.arguments))
+        value = pkgutil.resolve_name(job.function)(report, *job.arguments)
+        return value if isinstance(value, Result) else Result(value)
     except WarpLensError as error:
         failure = error
     except MemoryError:

@@ -107,11 +107,9 @@ class Run:
         return self.check.status == "wrong" or any(finding.severity == "error" for finding in self.findings)
 
     def __repr__(self) -> str:
-        facts = [
-            str(self.timing or self.failure),
-            *(finding.kind for finding in self.findings if self.timing),
-        ]
-        return f"<Run {self.request.target} on the {self.gpu.name}: {', '.join(facts)}, result {self.check.status}>"
+        found = "".join(f", {finding.kind}" for finding in self.findings)
+        facts = f"{self.timing or 'no time'}{found}, result {self.check.status}"
+        return f"<Run {self.request.target} on the {self.gpu.name}: {facts}>"
 
 
 def bytes_moved(plan: Plan) -> int:

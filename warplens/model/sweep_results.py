@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from .errors import WarpLensError
 from .expression import Number
+from .finding import Kind
 from .lesson import Lesson
 from .request import Override, Request
 from .results import Count, Failure, Gpu, Run, Timing, bytes_moved
@@ -78,7 +79,8 @@ class Sweep(Struct, frozen=True, kw_only=True):
     def __repr__(self) -> str:
         over = "".join(f" over {axis.label}" for axis in self.axes)
         count = f"{len(self.points):,} points{', unfinished' * (not self.complete)}"
-        return f"<Sweep of {', '.join(series.name for series in self.series)}{over} on the {self.gpu.name}: {count}>"
+        names = ", ".join(series.name for series in self.series)
+        return f"<Sweep of {names}{over} on the {self.gpu.name}: {count}>"
 
     @property
     def provenance(self) -> str:
@@ -144,6 +146,8 @@ def point_of(run: Run, series: str, at: tuple[Number, ...] = (), launch: int = 0
     messages = [finding.message for finding in run.findings]
     if run.timing:
         messages.append(run.check.summary)
+        if Kind.RACE in run.request.variant.raises and not run.failed:
+            messages.append("This variant has a race, though, and may be right only by luck.")
     errors = [buffer.error[buffer.error < float("inf")] for buffer in run.check.buffers]
     return Point(
         series,

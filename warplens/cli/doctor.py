@@ -1,0 +1,159 @@
+"""`warplens doctor`."""
+
+import importlib.util
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+
+from typer import echo, style
+
+from ..compiler.nvrtc import nvrtc_problem, require_nvrtc
+from ..gpu.client import GpuWorker
+from ..gpu.diagnosis import driver_problem, find_driver, library_problem
+from ..model.errors import WarpLensError
+from ..model.folders import cache_folder, state_folder
+from ..model.lesson_file import built_in_lessons
+from ..model.limits import readable_bytes
+from ..model.request import Request
+from ..model.results import Gpu, RunOptions
+from .options import AsJson
+from .output import print_json, wrapped
+from .window import has_display
+
+_START_QT = "from PySide6.QtWidgets import QApplication; QApplication([])"
+_QT_LIBRARIES = (
+    "libegl1 libgl1 libxkbcommon0 libxkbcommon-x11-0 libdbus-1-3 libfontconfig1 libxcb-cursor0 libxcb-icccm4 "
+    "libxcb-keysyms1 libxcb-shape0 libxcb-image0 libxcb-render-util0 libglib2.0-0 fonts-dejavu-core"
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    part: str
+    status: str  # "ok", or the kind of problem
+    message: str
+    remedy: str = ""
+
+
+def command(as_json: AsJson = False) -> int:
+    """Say what works on this machine, and how to mend the rest."""
+    if as_json:
+        print_json({"parts": [asdict(verdict) for verdict in _verdicts()]})
+        return 0
+    echo(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}\n")
+    for verdict in _verdicts():
+        mark = style("ok ", fg="green") if verdict.status == "ok" else style("no ", fg="yellow")
+        echo(mark + wrapped(verdict.message, f"    {verdict.part:11}")[3:])
+        if verdict.remedy:
+            echo(wrapped(verdict.remedy, " " * 15))
+    return 0
+
+
+def _verdicts() -> Iterator[Verdict]:
+    yield _simulator()
+    yield _compiler()
+    yield from _gpus()
+    yield _window()
+    yield _folders()
+
+
+def _simulator() -> Verdict:
+    from ..analysis.tracing import trace
+
+    request = Request(built_in_lessons()[0])
+    try:
+        traced = trace(request)
+    except WarpLensError as error:
+        return Verdict("simulator", "failed", str(error))
+    status = "failed" if traced.failed else "ok"
+    return Verdict(
+        "simulator", status, f"Traced {request.target}: {traced.threads}; result {traced.check.status}."
+    )
+
+
+def _compiler() -> Verdict:
+    if problem := nvrtc_problem():
+        return Verdict("compiler", "missing-library", f"Editing and your own files are off. {problem}")
+    nvrtc = require_nvrtc()
+    if not nvrtc.header_folders:
+        message = f"NVRTC {nvrtc.version} was found, but not CUDA's headers, so CUB and the like are off."
+        remedy = "Install them with: pip install nvidia-cuda-runtime nvidia-cuda-cccl"
+        return Verdict("compiler", "missing-library", message, remedy)
+    return Verdict("compiler", "ok", f"NVRTC {nvrtc.version}, with CUDA's headers.")
+
+
+def _gpus() -> Iterator[Verdict]:
+    if problem := driver_problem(find_driver(), sys.platform) or library_problem():
+        yield Verdict("gpu", problem.kind, f"Live timing is off. {problem.cause}", problem.remedy)
+        return
+    with GpuWorker() as worker:
+        try:
+            yield from (_try_gpu(worker, gpu) for gpu in worker.devices())
+        except WarpLensError as error:
+            remedy = "Remove any other build of CuPy, then: pip install --force-reinstall cupy-cuda13x"
+            yield Verdict("gpu", "failed", str(error), remedy)
+
+
+def _try_gpu(worker: GpuWorker, gpu: Gpu) -> Verdict:
+    about = (
+        f"{gpu.index}: {gpu.name}, compute capability {gpu.capability[0]}.{gpu.capability[1]}, "
+        f"{readable_bytes(gpu.memory_bytes)}, driver {gpu.driver}."
+    ) + " It drives a display, so long kernels may be stopped." * gpu.watchdog
+    try:
+        run = worker.run(Request(built_in_lessons()[0]), RunOptions(gpu.index, sampling_seconds=0.05))
+    except WarpLensError as error:
+        return Verdict("gpu", "failed", f"{about} {error}")
+    result = f"Ran {run.request.target} in {run.timing}; result {run.check.status}."
+    return Verdict("gpu", "failed" if run.failed else "ok", f"{about} {result}")
+
+
+def _window() -> Verdict:
+    if not importlib.util.find_spec("PySide6"):
+        message = "The window and pictures are off. Qt is not installed."
+        return Verdict(
+            "window", "missing-library", message, "Install it with: pip install PySide6-Essentials"
+        )
+    if complaint := _qt_complaint():
+        remedy = "Reinstall it with: pip install --force-reinstall PySide6-Essentials"
+        if sys.platform == "linux":
+            remedy = f"Check the display, or on Debian or Ubuntu run: sudo apt-get install {_QT_LIBRARIES}"
+        return Verdict("window", "missing-library", f"Qt does not start: {complaint}", remedy)
+    if not has_display():
+        message = "There is no display. Every command still works, and so does --screenshot."
+        return Verdict("window", "no-display", message, "Start it from a desktop, or log in with `ssh -X`.")
+    return Verdict("window", "ok", "Qt starts.")
+
+
+def _qt_complaint() -> str:
+    """Qt aborts its process when it cannot start, so it gets one of its own."""
+    environment = os.environ | ({} if has_display() else {"QT_QPA_PLATFORM": "offscreen"})
+    try:
+        tried = subprocess.run(
+            [sys.executable, "-P", "-c", _START_QT],
+            env=environment,
+            capture_output=True,
+            errors="replace",
+            timeout=30,
+        )
+    except subprocess.TimeoutExpired:
+        return "it gave no answer within 30 s."
+    if not tried.returncode:
+        return ""
+    lines = tried.stderr.strip().splitlines() or [f"it ended with status {tried.returncode}."]
+    return lines[-1] if lines[0].startswith("Traceback") else lines[0]
+
+
+def _folders() -> Verdict:
+    folders = {"WARPLENS_CACHE": cache_folder(""), "WARPLENS_STATE": state_folder()}
+    for variable, folder in folders.items():
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            remedy = f"Set {variable} to a folder that can be written."
+            return Verdict("folders", "unwritable", f"Cannot write in {folder}: {error.strerror}.", remedy)
+    return Verdict("folders", "ok", "Caches in {}, settings in {}.".format(*folders.values()))

@@ -66,6 +66,9 @@ class Trace:
     checked: str  # what was looked for, in words
     progress: float = 1.0  # below 1 while a better trace is on its way
 
+    def __repr__(self) -> str:
+        return f"<Trace {self.request.target}: {self.threads}, {len(self.errors)} errors, result {self.check.status}>"
+
     @property
     def request(self) -> Request:
         return self.plan.request

@@ -74,3 +74,6 @@ class Finding:
     @property
     def severity(self) -> Literal["error", "hint"]:
         return self.kind.severity
+
+    def __repr__(self) -> str:
+        return f"<Finding {self.kind}, lines {list(self.lines)}: {self.message}>"

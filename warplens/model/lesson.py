@@ -109,6 +109,7 @@ class Lesson(Spec, frozen=True):
     sources: dict[str, Source] = {}
     notes: str = ""
     built_in: bool = False
+    code_file: str = ""  # in place of the folder's reference.py
     trusted: bool = False  # whether reference.py may run
     guessed: tuple[str, ...] = ()  # what WarpLens filled in for a user's file: arguments, "grid", "block"
 

@@ -22,7 +22,7 @@ def _namespace(path: Path, modified: int) -> dict[str, Any]:
 
 
 def call_lesson_function(lesson: Lesson, name: str, *arguments: Any) -> Any:
-    path = Path(lesson.folder) / CODE_FILE
+    path = Path(lesson.code_file) if lesson.code_file else Path(lesson.folder) / CODE_FILE
     if not lesson.trusted:
         raise UntrustedError(f"This needs {name}() from {path}, which runs only if you agree (--trust).")
     try:

@@ -20,6 +20,9 @@ class Request(Struct, frozen=True):
     sizes: dict[str, Number] = {}  # only those that the user set
     overrides: dict[int, Override] = {}  # by the launch's position
 
+    def __repr__(self) -> str:
+        return f"<Request {self.target} {self.all_sizes}>"
+
     @property
     def variant(self) -> Variant:
         return self.lesson.variant(self.variant_name)

@@ -10,7 +10,7 @@ def weighted_ratio(given: SimpleNamespace) -> Expected:
     def values(which: Selection) -> np.ndarray:
         kept = (given.a > 0) & (given.b > 0)
         weights = np.stack([kept, np.divide(given.b, given.a, out=np.zeros(given.height), where=kept)])
-        down, up = weights @ given.source[:, which] ** 2
+        down, up = np.einsum("wi,ij->wj", weights, given.source[:, which] ** 2)
         return given.out[which] * np.divide(up, down, out=np.ones_like(up), where=down > 0)
 
     return Expected(values, terms=2 * given.height)

@@ -21,7 +21,9 @@ def _pairs(given: SimpleNamespace, required: np.ndarray | None) -> Expected:
             # uses[j, c] is how often row j looks up column c, so all the sums are one matrix product.
             cells = partner + m * np.arange(n)[:, None]
             uses = np.bincount(cells[valid == 0], minlength=n * m).reshape(n, m)
-            sums = valid.astype(np.float32) @ uses.astype(np.float32).T
+            factors = valid.astype(np.float32), uses.T.astype(np.float32, order="C")
+            # BLAS pays only for a large product: waking its threads can take longer than a redraw.
+            sums = np.matmul(*factors) if n * n * m > 2**26 else np.einsum("ic,cj->ij", *factors)
             return (m - count)[:, None] - sums.astype(np.int32)
         sums = np.zeros(which.size, np.int32)
         step = max(2**20 // m, 1)

@@ -144,3 +144,9 @@ def test_a_lessons_reference_gives_the_same_for_a_sample_as_for_the_whole(lesson
     name, expected = references.popitem()
     indices = np.arange(1, plan.buffers[name].size, 3)
     np.testing.assert_allclose(expected.values(indices), np.ravel(expected.values(slice(None)))[indices])
+
+
+@pytest.mark.parametrize(("terms", "status"), [(2, "wrong"), (10**5, "correct")])
+def test_two_runs_are_held_to_the_references_tolerance(plan_of, terms, status):
+    plan = plan_of(1, "python:f", f"def f(given): return Expected(given.a, terms={terms})", **FLOATS)
+    assert agreement(plan, {"out": np.float32([1])}, {"out": np.float32([1.00002])}).status == status

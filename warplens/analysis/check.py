@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ..model.check import BufferCheck, Check
 from ..model.errors import WarpLensError
-from ..model.fills import bits, is_poison, read_arrays
+from ..model.fills import bits, is_poison, make_buffers, read_arrays
 from ..model.plan import Buffer, Plan
 from ..model.reference import Expected, Selection, call_reference, reference_of, result_buffers
 from ..model.request import Request
@@ -27,10 +28,8 @@ def unchecked(why: str) -> Check:
 def required_elements(plan: Plan, inputs: Arrays) -> dict[str, np.ndarray | None]:
     """For each output, a flat mask of the elements that must be written, or None for all."""
     outputs = [buffer for buffer in plan.buffers.values() if buffer.role == "output"]
-    kind, name = reference_of(plan)
-    try:
-        expected = call_reference(plan, name, inputs) if kind == "python" and outputs else {}
-    except WarpLensError:
+    expected = _stated(plan, inputs) if outputs else {}
+    if expected is None:
         # Only the reference knows, so nothing is blamed on the kernel. `check` gives the reason.
         return {buffer.name: np.zeros(buffer.size, bool) for buffer in outputs}
     masks: dict[str, np.ndarray | None] = {}
@@ -64,12 +63,24 @@ def check(plan: Plan, inputs: Arrays, outputs: Arrays, run_variant: Callable[[Re
 
 def agreement(plan: Plan, first: Arrays, second: Arrays) -> Check:
     """Whether two runs of one plan gave the same result. `first` counts as the expected one."""
-    compared = [
-        _compare(plan, buffer, _like(first[name]), first[name], second[name])
-        for name, buffer in result_buffers(plan).items()
-        if name in first and name in second
-    ]
+    stated = _stated(plan, make_buffers(plan)) or {}
+    compared = []
+    for name, buffer in result_buffers(plan).items():
+        if name in first and name in second:
+            expected = _like(first[name])
+            if name in stated:
+                expected = replace(expected, terms=stated[name].terms, tolerance=stated[name].tolerance)
+            compared.append(_compare(plan, buffer, expected, first[name], second[name]))
     return _verdict(plan, compared, "the other run", "The two runs agree on")
+
+
+def _stated(plan: Plan, inputs: Arrays) -> dict[str, Expected] | None:
+    """What a reference in Python says; None if it cannot be run."""
+    kind, name = reference_of(plan)
+    try:
+        return call_reference(plan, name, inputs) if kind == "python" else {}
+    except WarpLensError:
+        return None
 
 
 def _like(result: np.ndarray) -> Expected:

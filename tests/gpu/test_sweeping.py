@@ -3,6 +3,7 @@
 import csv
 
 import pytest
+from msgspec.structs import replace
 
 from warplens.cli.app import run_command
 from warplens.gpu.sweeping import last_sweep_path
@@ -57,7 +58,25 @@ def test_command_writes_json_and_csv(tmp_path, capsys):
     outs = ["--out", str(tmp_path / "a.json"), "--out", str(tmp_path / "a.csv")]
     axes = ["--over", "block.x=8,32", "--over", "block.y=4,64", "--arg", "n=64", "--sampling", "0.02"]
     assert run_command(["sweep", "triangle:square", *axes, *outs]) == 0
-    assert "fastest" in capsys.readouterr().out
+    assert "correct, best" in capsys.readouterr().out
     with (tmp_path / "a.csv").open(encoding="utf-8-sig") as file:
         assert [row["failure"] for row in csv.DictReader(file)] == ["", "", "", "invalid-launch"]
     assert load_sweep(tmp_path / "a.json").points[1].block == (8, 64, 1)
+
+
+@pytest.mark.parametrize(
+    ("routine", "failure", "said"),
+    [
+        ("{'x': cupy.empty(2**45)}", "out-of-memory", "ran out of memory"),
+        ("{'x': 1 / 0}", "refused", "ZeroDivisionError"),
+        ("{'x': buffers['x'] + float(buffers['x'][0])}", None, "includes the host's"),
+    ],
+)
+def test_a_baseline_that_misbehaves_spoils_only_its_point(worker, own, tmp_path, routine, failure, said):
+    hook = f"def cupy_baseline(variant): return 'theirs', lambda cupy, sizes, buffers: {routine}"
+    (tmp_path / "reference.py").write_text(hook)
+    request = own("__global__ void k(float* x) { x[0] = 1; }", x="ones")
+    request = replace(request, lesson=replace(request.lesson, folder=str(tmp_path), trusted=True))
+    _, theirs, ours, _ = worker.sweep(SweepSpec((request,), (parse_axis("n=1,2"),), QUICK)).points
+    assert (theirs.failure, ours.failure) == (failure, None)
+    assert said in (theirs.message if failure else " ".join(theirs.timing.warnings))

@@ -42,7 +42,7 @@ def _row(point: Point, fastest: bool) -> list[str]:
         point.series,
         readable_time(point.timing.median) if point.timing else "",
         f"{point.bandwidth / 1e9:,.1f}" if point.bandwidth else "",
-        result + ", fastest" * fastest,
+        result + ", best" * fastest,
     ]
 
 

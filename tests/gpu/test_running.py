@@ -202,3 +202,13 @@ def test_a_fault_in_the_reference_leaves_the_result_unchecked(worker, own, next_
     run = worker.run(Request(lesson), QUICK)
     assert (run.check.status, run.failed) == ("unchecked", False)
     assert "illegal address" in run.check.summary
+
+
+def test_shared_memory_keeps_nothing_from_an_earlier_run(worker, own):
+    text = """__global__ void k(float* x) {
+        __shared__ volatile float s[32];
+        if (s[threadIdx.x] == 7) x[0] = 7;
+        s[threadIdx.x] = 7;
+    }"""
+    for _ in range(3):
+        assert worker.run(own(text, x="zeros"), QUICK, buffers=True).buffers["x"][0] == 0

@@ -108,6 +108,7 @@ class Bench:
         report("Running", 0.3, options.timeout_seconds)
         with self._stopping_at_a_fault(printed, seconds), catching(printed):
             for step in steps:
+                self.stopwatch.scrub_shared()
                 seconds += self.stopwatch.plain([step])
         return seconds
 

@@ -18,3 +18,9 @@ extern "C" __global__ void evict_l2(int4* zeros) {
     int4 value = __ldcg(mine);
     if (value.x | value.y | value.z | value.w) *mine = value;  // never true, but it keeps the load
 }
+
+// Shared memory outlives a launch, so a kernel that reads it too early could find last time's right answer.
+extern "C" __global__ void scrub_shared(int words) {
+    extern __shared__ int all[];
+    for (int i = threadIdx.x; i < words; i += blockDim.x) ((volatile int*)all)[i] = 0x3C3C3C3C;
+}

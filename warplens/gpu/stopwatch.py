@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cupy
 import numpy as np
-from cupy.cuda import runtime
+from cupy.cuda import driver, runtime
 
 from ..model.device import Device
 from ..model.geometry import Dim3, ceil_div
@@ -18,7 +18,7 @@ from .launching import BoundLaunch, Module
 Step = Callable[[], object]  # queues work on the current stream
 
 _PATIENCE_NS = 500_000_000  # well inside a display's watchdog
-_EVICTING_BLOCK = 256
+_BLOCK = 256
 
 
 class Stopwatch:
@@ -33,12 +33,16 @@ class Stopwatch:
         arguments = [struct.pack("Q", address), struct.pack("Q", _PATIENCE_NS)]
         self._wait = BoundLaunch(module.function("wait_for_host"), Dim3(), Dim3(), arguments)
 
-        blocks = ceil_div(2 * l2_bytes, 16 * _EVICTING_BLOCK)
-        self._zeros = cupy.zeros(blocks * _EVICTING_BLOCK * 16, np.uint8)
+        blocks = ceil_div(2 * l2_bytes, 16 * _BLOCK)
+        self._zeros = cupy.zeros(blocks * _BLOCK * 16, np.uint8)
         arguments = [struct.pack("Q", self._zeros.data.ptr)]
-        self.evict_l2 = BoundLaunch(
-            module.function("evict_l2"), Dim3(blocks), Dim3(_EVICTING_BLOCK), arguments
-        )
+        self.evict_l2 = BoundLaunch(module.function("evict_l2"), Dim3(blocks), Dim3(_BLOCK), arguments)
+
+        # A block that takes all of an SM's shared memory is alone on it, so every SM gets some.
+        scrub, size = module.function("scrub_shared"), device.shared_per_block
+        driver.funcSetAttribute(scrub.ptr, driver.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, size)
+        grid, arguments = Dim3(4 * device.multiprocessors), [struct.pack("i", size // 4)]
+        self.scrub_shared = BoundLaunch(scrub, grid, Dim3(_BLOCK), arguments, size)
 
     def plain(self, steps: Sequence[Step]) -> list[float]:
         """Each step's seconds, which include the host's time to queue it."""

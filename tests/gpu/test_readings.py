@@ -1,8 +1,12 @@
 """What is made of samples, guard bands and error numbers."""
 
+from importlib.resources import files
+
 import numpy as np
 import pytest
 
+from warplens.compiler.compile import compile_cubin
+from warplens.compiler.nvrtc import nvrtc_problem
 from warplens.gpu.faults import failure_of, fault_finding
 from warplens.gpu.forecast import largest_requests, smaller_requests
 from warplens.gpu.guards import overrun, unwritten
@@ -11,6 +15,7 @@ from warplens.model.errors import WarpLensError
 from warplens.model.fills import make_buffers
 from warplens.model.plan import make_plan
 from warplens.model.results import RunOptions, bytes_moved, readable_time
+from warplens.model.source import Source
 from warplens.model.sweep import SweepSpec
 from warplens.model.sweep_axis import parse_axis
 
@@ -102,3 +107,11 @@ def test_a_sweep_is_forecast_at_its_slowest_point(built_in):
     axes = (parse_axis("n=8,4096,64"), parse_axis("block=64,32"))
     (request,) = largest_requests(SweepSpec((built_in("vector-add:guarded"),), axes))
     assert make_plan(request).launches[0].grid.x == 4096 // 32
+
+
+@pytest.mark.parametrize("architecture", ["sm_75", "sm_120"])
+def test_the_stopwatchs_kernels_compile_for_old_and_new_gpus(architecture):
+    if problem := nvrtc_problem():
+        pytest.skip(problem)
+    source = Source("stopwatch.cu", (files("warplens.gpu") / "stopwatch.cu").read_text())
+    assert b"wait_for_host" in compile_cubin(source, "scrub_shared", architecture)

@@ -21,6 +21,6 @@ extern "C" __global__ void evict_l2(int4* zeros) {
 
 // Shared memory outlives a launch, so a kernel that reads it too early could find last time's right answer.
 extern "C" __global__ void scrub_shared(int words) {
-    extern __shared__ int all[];
-    for (int i = threadIdx.x; i < words; i += blockDim.x) ((volatile int*)all)[i] = 0x3C3C3C3C;
+    extern __shared__ int shared[];
+    for (int i = threadIdx.x; i < words; i += blockDim.x) ((volatile int*)shared)[i] = 0x3C3C3C3C;
 }

@@ -1,0 +1,5 @@
+"""Timing, correctness and occupancy as charts, the GPU's tools, and export."""
+
+from .installation import Charts, install
+
+__all__ = ["Charts", "install"]

@@ -1,0 +1,105 @@
+"""How many elements have an error of each size."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QRectF
+
+from ...labels import counted
+from ..plotting.canvas import Canvas
+from ..plotting.chart import Chart, Key, Mark
+from ..plotting.scale import Scale, categories, number_tick, power
+from .error_map import KEYS
+from .errors import Errors, Outcome
+
+_MOST_BINS = 8
+_FEWEST_BINS = 4
+
+
+@dataclass(frozen=True)
+class Bin:
+    name: str
+    about: str
+    right: int
+    wrong: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ErrorHistogram(Chart):
+    bins: Sequence[Bin]
+
+    def keys(self) -> list[Key]:
+        present = {
+            Outcome.EXACT: self.bins[0].right,
+            Outcome.CLOSE: sum(each.right for each in self.bins[1:]),
+            Outcome.WRONG: sum(each.wrong for each in self.bins),
+        }
+        return [KEYS[outcome] for outcome, count in present.items() if count]
+
+    def paint(self, canvas: Canvas) -> None:
+        for place, each in enumerate(self.bins):
+            total, right = each.right + each.wrong, KEYS[Outcome.CLOSE if place else Outcome.EXACT]
+            if not total:
+                continue
+            whole = canvas.box(place - 0.42, self.y.low, place + 0.42, self.y.position(total))
+            whole.setTop(min(whole.top(), whole.bottom() - 2))
+            canvas.painter.fillRect(whole, canvas.colour("wrong" if each.wrong else right.colour))
+            if each.right and each.wrong:
+                lower = canvas.box(place - 0.42, self.y.low, place + 0.42, self.y.position(each.right))
+                canvas.painter.fillRect(lower, canvas.colour(right.colour))
+            size = canvas.font.pixelSize()
+            above = QRectF(whole.left(), whole.top() - 1.3 * size, whole.width(), 1.3 * size)
+            canvas.text(_short(total), above, canvas.colour("text"))
+            tip = f"{counted(total, 'element')} {each.about}" + f", {each.wrong:,} wrong" * bool(each.wrong)
+            canvas.offer(whole.united(above), Mark(place, total, tip=tip))
+
+
+def error_histogram(
+    errors: Errors, title: str = "", subtitle: str = "", axes: bool = False
+) -> ErrorHistogram:
+    bins = _bins(errors.counts)
+    totals = [total for each in bins if (total := each.right + each.wrong)] or [1]
+    log = max(totals) >= 100 * min(totals)
+    low, high = (-0.3, math.log10(max(totals))) if log else (0, max(totals))
+    return ErrorHistogram(
+        title=title,
+        subtitle=subtitle,
+        x=categories("size of the error", [each.name for each in bins]),
+        y=Scale("elements", low, low + (high - low) * (1.1 if axes else 1.3), log, grid=True, shown=axes),
+        bins=bins,
+    )
+
+
+def _bins(counts: dict[tuple[float, bool], int]) -> list[Bin]:
+    """No error; then decades, joined where there are many; then errors that are no number."""
+
+    def total(low: float, high: float, wrong: bool) -> int:
+        return sum(
+            n for (decade, is_wrong), n in counts.items() if low <= decade <= high and is_wrong == wrong
+        )
+
+    def make(name: str, about: str, low: float, high: float) -> Bin:
+        return Bin(name, about, total(low, high, False), total(low, high, True))
+
+    decades = [int(decade) for decade, _ in counts if math.isfinite(decade)]
+    low, high = (min(decades), max(decades)) if decades else (-9, 0)
+    step = math.ceil((high - low + 1) / _MOST_BINS) if decades else 3
+    high = max(high, low + _FEWEST_BINS - 2)
+    bins = [make("0", "with no error at all", -math.inf, -math.inf)]
+    for start in range(low, high + 1, step):
+        about = f"off by {_decade(start)} to {_decade(start + step)}"
+        bins.append(make(_decade(start), about, start, start + step - 1))
+    endless = make("NaN", "unwritten, wrongly written or not a number", math.inf, math.inf)
+    return bins + [endless] * bool(endless.wrong)
+
+
+def _decade(exponent: int) -> str:
+    return number_tick(10.0**exponent) if -1 <= exponent <= 2 else power(10, exponent)
+
+
+def _short(count: int) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if count >= max(size, 1e4):
+            return f"{count / size:.3g}{suffix}"
+    return f"{count:,}"

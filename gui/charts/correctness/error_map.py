@@ -1,0 +1,129 @@
+"""Where in a buffer the errors lie."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPainter
+
+from warplens.model.finding import Element
+from warplens.model.plan import Buffer
+
+from ..plotting.canvas import Canvas, ink_on
+from ..plotting.chart import Chart, Key, Mark
+from ..plotting.scale import Scale
+from .errors import Errors, Outcome
+
+KEYS = {
+    Outcome.EXACT: Key("exact", "correct", "box"),
+    Outcome.CLOSE: Key("within tolerance", "read", "box"),
+    Outcome.WRONG: Key("wrong", "wrong", "box"),
+    Outcome.UNWRITTEN: Key("never written", "unwritten", "box"),
+    Outcome.NOT_REQUIRED: Key("left alone", "idle", "box"),
+}
+_PIXELS_FOR_BORDERS = 6
+_LEAST_VISIBLE = 3
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ErrorMap(Chart):
+    errors: Errors
+    zooms: bool = True
+
+    def keys(self) -> list[Key]:
+        return [key for outcome, key in KEYS.items() if (self.errors.outcomes == outcome).any()]
+
+    def paint(self, canvas: Canvas) -> None:
+        errors, (height, width) = self.errors, self.errors.cell
+        first = canvas.box(0, 0, width, height)
+        single = min(first.width(), first.height()) >= _PIXELS_FOR_BORDERS and errors.cell == (1, 1)
+        canvas.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for outcome in sorted(KEYS):
+            colour, found = canvas.colour(KEYS[outcome].colour), errors.outcomes == outcome
+            # A lone wrong element among millions must still be seen.
+            grow = max(_LEAST_VISIBLE - first.width(), 0) / 2 if outcome >= Outcome.WRONG else 0
+            for row, start, end in _cells(found) if single else _runs(found):
+                right, bottom = min(end * width, errors.columns), min((row + 1) * height, errors.rows)
+                box = canvas.box(start * width - 0.5, row * height - 0.5, right - 0.5, bottom - 0.5)
+                if box.intersects(canvas.area):
+                    edge = 0.5 if single else -grow
+                    canvas.painter.fillRect(box.adjusted(edge, edge, -edge, -edge), colour)
+                    if single and outcome not in (Outcome.NOT_REQUIRED, Outcome.UNWRITTEN):
+                        self._write_value(canvas, row, start, colour)
+        if isinstance(element := canvas.chosen, Element) and element.buffer == errors.check.name:
+            row, column = divmod(element.index, errors.columns)
+            box = canvas.box(column - 0.5, row - 0.5, column + 0.5, row + 0.5)
+            grow = max(8 - box.width(), 0) / 2
+            canvas.stroke(canvas.colour("text"), 2)
+            canvas.painter.drawRect(box.adjusted(-grow, -grow, grow, grow))
+
+    def _write_value(self, canvas: Canvas, row: int, column: int, colour: QColor) -> None:
+        box = canvas.box(column - 0.5, row - 0.5, column + 0.5, row + 0.5)
+        if box.height() > canvas.font.pixelSize() + 2:
+            text = _number(self.errors.check.actual[self.errors.examples[row, column]], 3)
+            if canvas.width_of(text) < box.width() - 2:
+                canvas.text(text, box, ink_on(colour), Qt.AlignmentFlag.AlignHCenter)
+
+    def mark_at(self, x: float, y: float) -> Mark | None:
+        errors, check = self.errors, self.errors.check
+        row, column = math.floor(y + 0.5), math.floor(x + 0.5)
+        if not (0 <= row < errors.rows and 0 <= column < errors.columns):
+            return None
+        where = row // errors.cell[0], column // errors.cell[1]
+        if errors.cell != (1, 1):
+            where = self._worst_near(*where)
+        outcome, place = Outcome(errors.outcomes[where]), int(errors.examples[where])
+        if outcome is Outcome.ABSENT:
+            return None
+        index = errors.index(place)
+        name = Buffer(check.name, check.actual.dtype, check.shape, "", "output").name_of(index)
+        actual, expected = _number(check.actual[place], 9), _number(check.expected[place], 9)
+        tip = {
+            Outcome.NOT_REQUIRED: f"{name} was rightly left alone",
+            Outcome.EXACT: f"{name} = {actual}, exactly right",
+            Outcome.UNWRITTEN: f"{name} was never written; expected {expected}",
+        }.get(outcome, f"{name} = {actual}; expected {expected} ({KEYS[outcome].name})")
+        return Mark(x, y, tip=tip, subject=Element(check.name, index))
+
+    def _worst_near(self, row: int, column: int) -> tuple[int, int]:
+        """Cells are about a pixel wide, so the mouse is forgiven a near miss of a wrong one."""
+        top, left = max(row - 2, 0), max(column - 2, 0)
+        near = self.errors.outcomes[top : row + 3, left : column + 3]
+        if self.errors.outcomes[row, column] >= Outcome.WRONG or near.max() < Outcome.WRONG:
+            return row, column
+        down, across = np.unravel_index(near.argmax(), near.shape)
+        return top + int(down), left + int(across)
+
+
+def error_map(errors: Errors, title: str = "", subtitle: str = "", axes: bool = False) -> ErrorMap:
+    wraps = errors.columns not in errors.check.shape[1:]
+    labels = ("index within the row", f"row of {errors.columns:,}") if wraps else ("column", "row")
+
+    def scale(label: str, count: int, reverse: bool) -> Scale:
+        marked = range(count) if count <= 16 else ()
+        return Scale(label, -0.5, count - 0.5, marked=marked, reversed=reverse, shown=axes)
+
+    return ErrorMap(
+        title=title,
+        subtitle=subtitle,
+        x=scale(labels[0], errors.columns, False),
+        y=scale(labels[1], errors.rows, True),
+        errors=errors,
+        square=not axes and 0.25 <= errors.rows / errors.columns <= 4,
+    )
+
+
+def _number(value: np.generic, digits: int) -> str:
+    return f"{value:.{digits}g}" if value.dtype.kind == "f" else str(int(value))
+
+
+def _cells(found: np.ndarray) -> list[tuple[int, int, int]]:
+    return [(row, column, column + 1) for row, column in np.argwhere(found).tolist()]
+
+
+def _runs(found: np.ndarray) -> list[tuple[int, int, int]]:
+    """Each row's stretches of true cells: the row, the start and the end."""
+    edges = np.diff(found.astype(np.int8), prepend=0, append=0, axis=1)
+    rows, starts = np.nonzero(edges == 1)
+    return list(zip(rows.tolist(), starts.tolist(), np.nonzero(edges == -1)[1].tolist(), strict=True))

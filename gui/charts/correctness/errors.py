@@ -1,0 +1,79 @@
+"""A buffer's errors, boiled down to what a small map and a histogram can show."""
+
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from warplens.model.check import BufferCheck
+from warplens.model.fills import is_poison
+from warplens.model.geometry import ceil_div
+
+MOST_CELLS = 128  # along a side of the map
+
+
+class Outcome(IntEnum):
+    """From the least to the most worth showing: a cell of many elements shows their highest."""
+
+    ABSENT = 0
+    NOT_REQUIRED = 1
+    EXACT = 2
+    CLOSE = 3
+    WRONG = 4
+    UNWRITTEN = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    check: BufferCheck
+    rows: int
+    columns: int  # of elements; a 1D buffer wraps
+    cell: tuple[int, int]  # the rows and columns of elements in a cell
+    outcomes: np.ndarray  # [row, column] of cells
+    examples: np.ndarray  # likewise: where in the check's arrays an element with that outcome is
+    counts: dict[
+        tuple[float, bool], int
+    ]  # by the error's decade (-inf for none, inf for no number) and wrongness
+    largest: float  # of the finite errors
+
+    def index(self, place: int) -> int:
+        return place if self.check.indices is None else int(self.check.indices[place])
+
+
+def summarise(check: BufferCheck) -> Errors:
+    outcome = np.full(check.error.size, Outcome.EXACT, np.uint8)
+    outcome[check.error > 0] = Outcome.CLOSE
+    outcome[np.isnan(check.error)] = Outcome.NOT_REQUIRED
+    outcome[check.wrong] = Outcome.WRONG
+    outcome[check.wrong & is_poison(check.actual)] = Outcome.UNWRITTEN
+
+    rows, columns = _arrangement(check.shape)
+    cell = ceil_div(rows, MOST_CELLS), ceil_div(columns, MOST_CELLS)
+    outcomes = np.zeros((ceil_div(rows, cell[0]), ceil_div(columns, cell[1])), np.uint8)
+    examples = np.zeros(outcomes.shape, np.int64)
+    for each in list(Outcome)[1:]:
+        places = np.flatnonzero(outcome == each)[::-1]  # so that the first in a cell is assigned last
+        row, column = np.divmod(places if check.indices is None else check.indices[places], columns)
+        where = row // cell[0], column // cell[1]
+        outcomes[where], examples[where] = each, places
+
+    counts = {(-math.inf, False): int(np.count_nonzero(outcome == Outcome.EXACT))}
+    for wrong, errors in ((False, check.error[outcome == Outcome.CLOSE]), (True, check.error[check.wrong])):
+        # Two large integers can differ by less than a float shows; they still differ by at least 1.
+        decades = np.floor(np.log10(np.where(errors > 0, errors, 1).astype(np.float64)))
+        counts |= {
+            (float(d), wrong): int(n) for d, n in zip(*np.unique(decades, return_counts=True), strict=True)
+        }
+    largest = float(check.error.max(initial=0, where=np.isfinite(check.error)))
+    return Errors(check, rows, columns, cell, outcomes, examples, counts, largest)
+
+
+def _arrangement(shape: tuple[int, ...]) -> tuple[int, int]:
+    size = math.prod(shape)
+    sides = [side for side in shape if side > 1]
+    if len(sides) > 1 and size:
+        return size // sides[-1], sides[-1]
+    columns = 2 ** math.ceil(math.log2(max(size, 1)) / 2)
+    columns = max(min(max(columns, 4), size), 1)
+    return max(ceil_div(size, columns), 1), columns

@@ -1,0 +1,158 @@
+"""What is known of the open request's result: from the simulator, from the GPU, and whether they agree."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING, Literal
+
+from PySide6.QtCore import QObject, Signal
+
+from warplens.analysis.check import agreement
+from warplens.model.check import Check
+from warplens.model.request import Request
+from warplens.model.results import Run
+from warplens.model.sweep_results import fingerprint
+
+from ...state import State
+from ..jobs import Jobs
+from ..timing.gpu_session import GpuSession
+from ..timing.reading import sizes_text
+from ..timing.timings import Timings
+
+if TYPE_CHECKING:
+    from warplens.analysis.trace import Trace
+
+Mood = Literal["good", "bad", "doubtful", "unknown"]
+
+
+class Source(Enum):
+    SIMULATOR = "Simulator"
+    GPU = "GPU"
+    AGREEMENT = "Simulator and GPU"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    word: str
+    mood: Mood
+    sentence: str
+    check: Check | None = None
+    origin: str = ""  # for an exported chart
+
+
+class Verdicts(QObject):
+    changed = Signal()
+
+    def __init__(self, state: State, session: GpuSession, timings: Timings) -> None:
+        super().__init__(state)
+        self.jobs = Jobs(self)
+        self._state, self._session, self._timings = state, session, timings
+        self._runs: list[Run] = []  # the last two, as Compare makes them; each may hold large buffers
+        self._compared: tuple[Trace, Run] | None = None
+        self._agreement: Check | None = None
+        session.ran.connect(self._add_run)
+        for signal in (state.trace_changed, state.request_changed, state.status_changed, session.changed):
+            signal.connect(self._follow)
+
+    @property
+    def trace(self) -> "Trace | None":
+        return None if self._state.stale else self._state.trace
+
+    @property
+    def run(self) -> Run | None:
+        request = self._state.request
+        return next((run for run in reversed(self._runs) if request and _same(run.request, request)), None)
+
+    def of(self, source: Source) -> Verdict:
+        if source is Source.SIMULATOR:
+            return self._simulated()
+        return self._measured() if source is Source.GPU else self._agreed()
+
+    def _simulated(self) -> Verdict:
+        trace = self.trace
+        if self._state.error:
+            return Verdict("no result", "unknown", "Nothing ran: see the message above the maps.")
+        if not trace or (trace.progress < 1 and trace.check.status == "unchecked"):
+            return Verdict("…", "unknown", "Simulating…")
+        origin = "Simulated from the kernel's PTX; no GPU was used."
+        if trace.check.status == "correct" and trace.errors:
+            kinds = ", ".join(dict.fromkeys(finding.kind for finding in trace.errors))
+            return Verdict(
+                "right by luck",
+                "doubtful",
+                f"The values match, but see Findings: {kinds}.",
+                trace.check,
+                origin,
+            )
+        return _of_check(trace.check, origin)
+
+    def _measured(self) -> Verdict:
+        if not (run := self.run):
+            return self._not_run()
+        origin = f"Run on {run.gpu.name}, driver {run.gpu.driver}, {run.date[:10]}."
+        if errors := [finding.message for finding in run.findings if finding.severity == "error"]:
+            return Verdict("faulted", "bad", " ".join(errors), run.check, origin)
+        return _of_check(run.check, origin)
+
+    def _not_run(self) -> Verdict:
+        request = self._state.request
+        if not self._session.problem:
+            return Verdict("not run", "unknown", "Press Run on GPU to check this launch on the real thing.")
+        mark = fingerprint(request) if request else ""
+        for sweep in self._timings.recorded:
+            names = [each.name for each in sweep.series if each.fingerprint == mark and not each.baseline]
+            if points := [
+                point for name in names for point in sweep.points_of(name) if point.status != "unchecked"
+            ]:
+                wrong = [point for point in points if point.status == "wrong"]
+                same = [point for point in points if request and point.sizes == request.all_sizes]
+                point = (same or wrong or points)[-1]
+                where = f"Recorded on {sweep.gpu.name}, {sweep.date[:10]}, at {sizes_text(point.sizes)}"
+                return Verdict("none here", "unknown", f"{where}: {point.status}. {point.message}")
+        return Verdict("none here", "unknown", self._session.problem)
+
+    def _agreed(self) -> Verdict:
+        check, run = self._agreement, self.run
+        if not check or not run or check.status == "unchecked":
+            why = "They can be compared once a launch has run on a GPU and been simulated whole."
+            return Verdict("…" if self.jobs.busy else "not compared", "unknown", why)
+        origin = f"{run.gpu.name}, driver {run.gpu.driver}, {run.date[:10]}, against the simulator."
+        if check.status == "correct":
+            return Verdict("agree", "good", check.summary, check, origin)
+        racy = self.trace and any(finding.kind == "race" for finding in self.trace.errors)
+        sentence = check.summary.replace("the other run", "the simulator's") + " A race can do that." * bool(
+            racy
+        )
+        return Verdict("differ", "doubtful" if racy else "bad", sentence, check, origin)
+
+    def _add_run(self, run: Run) -> None:
+        self._runs = [*self._runs[-1:], run]
+        self._follow()
+
+    def _follow(self) -> None:
+        trace, run = self.trace, self.run
+        pair = (trace, run) if trace and run and run.buffers and trace.buffers and not trace.sampled else None
+        if pair != self._compared:
+            self._compared, self._agreement = pair, None
+            self.jobs.drop()
+            if trace and run and pair:
+                self.jobs.start(
+                    lambda _: agreement(trace.plan, trace.buffers, run.buffers),
+                    self._show_agreement,
+                    lambda _: self.changed.emit(),
+                )
+        self.changed.emit()
+
+    def _show_agreement(self, check: Check) -> None:
+        self._agreement = check
+        self.changed.emit()
+
+
+def _of_check(check: Check, origin: str) -> Verdict:
+    moods: dict[str, Mood] = {"correct": "good", "wrong": "bad", "unchecked": "unknown"}
+    return Verdict(check.status, moods[check.status], check.summary, check, origin)
+
+
+def _same(one: Request, other: Request) -> bool:
+    return (one.lesson, one.variant.name, one.all_sizes, one.overrides) == (
+        (other.lesson, other.variant.name, other.all_sizes, other.overrides)
+    )

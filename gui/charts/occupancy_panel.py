@@ -1,0 +1,162 @@
+"""The Occupancy panel."""
+
+from dataclasses import dataclass
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
+
+from warplens.analysis.occupancy import Occupancy, occupancy, occupancy_curve
+from warplens.compiler.compile import kernel_resources
+from warplens.compiler.kernel import Resources
+from warplens.model.device import DEVICES, SIMULATED_DEVICE, THREADS_PER_BLOCK, Device
+from warplens.model.errors import WarpLensError
+from warplens.model.limits import readable_bytes
+from warplens.model.plan import Launch
+from warplens.model.source import Source
+
+from ..labels import counted, empty_label
+from ..state import State
+from .controls import OneLine, Picker, row
+from .jobs import Jobs
+from .plotting.chart import Chart, Look, Mark
+from .plotting.chart_view import ChartView
+from .plotting.line_chart import Line, LineChart
+from .plotting.scale import Scale
+
+
+@dataclass(frozen=True)
+class _Question:
+    source: Source
+    kernel: str
+    architecture: str
+
+
+class OccupancyPanel(QWidget):
+    """Assembles the kernel for the chosen device only while it is on view."""
+
+    def __init__(self, state: State, device_name: str = "") -> None:
+        super().__init__()
+        self.jobs = Jobs(self)
+        self._state = state
+        self._asked: _Question | None = None
+        self._resources: Resources | None = None
+        self.devices = Picker("Which GPU")
+        chosen = next((each for each in DEVICES if each.name == device_name), SIMULATED_DEVICE)
+        self.devices.offer([(f"{each.name} ({each.architecture})", each) for each in DEVICES], chosen)
+        self.headline, self.footer = OneLine("strong"), OneLine()
+        self.view, self.empty = ChartView(), empty_label()
+        self._pages = QStackedLayout()
+        self._pages.addWidget(self.view)
+        self._pages.addWidget(self.empty)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(6, 0, 3, 0)
+        layout.setSpacing(0)
+        top = row(self.headline, self.devices)
+        top.setStretch(0, 1)
+        layout.addLayout(top)
+        layout.addLayout(self._pages, 1)
+        layout.addWidget(self.footer)
+        for signal in (self.devices.currentIndexChanged, state.request_changed, state.launch_changed):
+            signal.connect(self._refresh)
+
+    @property
+    def device(self) -> Device:
+        return DEVICES[self.devices.currentIndex()]
+
+    def charts(self) -> list[Chart]:
+        launch, resources = self._launch, self._resources
+        if not launch or not resources or self._asked != self._question:
+            return []
+        shared = resources.shared_bytes + launch.shared_bytes
+        now = occupancy(self.device, launch.block.volume, resources.registers, shared)
+        curve = [_mark(each) for each in occupancy_curve(self.device, resources.registers, shared)]
+        lines = [Line(self.device.name, "working", curve)]
+        lines.append(Line("", "waiting", [_mark(now, Look.OWN)], strong=True, joined=False))
+        return [
+            LineChart(
+                title=f"Occupancy of {launch.kernel} on the {self.device.name}",
+                subtitle=f"A block of {launch.block}: {now}",
+                x=Scale("threads in a block", -20, THREADS_PER_BLOCK + 30, marked=range(0, 1025, 128)),
+                y=Scale(
+                    "occupancy",
+                    0,
+                    1.1,
+                    text=lambda share: f"{share:.0%}",
+                    marked=(0, 0.25, 0.5, 0.75, 1),
+                    grid=True,
+                ),
+                lines=lines,
+                own_name="this launch",
+                zooms=False,
+            )
+        ]
+
+    def caption(self) -> str:
+        return f"Calculated, not measured: {self._uses()}, as assembled for {self.device.architecture}."
+
+    @property
+    def _launch(self) -> Launch | None:
+        return self._state.plan.launches[self._state.launch] if self._state.plan else None
+
+    @property
+    def _question(self) -> _Question | None:
+        plan, launch = self._state.plan, self._launch
+        return _Question(plan.source, launch.kernel, self.device.architecture) if plan and launch else None
+
+    def _uses(self) -> str:
+        launch, resources = self._launch, self._resources
+        if not launch or not resources:
+            return ""
+        shared = readable_bytes(resources.shared_bytes + launch.shared_bytes)
+        return f"{counted(resources.registers, 'register')} a thread, {shared} of shared memory a block"
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        question = self._question
+        if question != self._asked or not question:
+            self._asked, self._resources = question, None
+            self.jobs.drop()
+            self.empty.setText(
+                "Assembling the kernel…" if question else "Occupancy needs a launch that can be worked out."
+            )
+            if question:
+                self.jobs.start(
+                    lambda _: kernel_resources(question.source, question.kernel, question.architecture),
+                    self._show_resources,
+                    self._show_error,
+                )
+        self._draw()
+
+    def _draw(self) -> None:
+        charts, launch, resources = self.charts(), self._launch, self._resources
+        self._pages.setCurrentWidget(self.view if charts else self.empty)
+        self.view.show_chart(charts[0] if charts else None)
+        self.headline.say("", "strong")
+        self.footer.say("")
+        if charts and launch and resources:
+            shared = resources.shared_bytes + launch.shared_bytes
+            now = occupancy(self.device, launch.block.volume, resources.registers, shared)
+            limit = f", limited by {now.limited_by}" * (now.share < 1)
+            self.headline.say(f"{now.share:.0%} occupancy{limit}", "strong", _tip(now))
+            warps = f"{now.warps_per_sm} of {self.device.warps_per_sm} warps"
+            self.footer.say(f"{warps} in {counted(now.blocks_per_sm, 'block')} on each SM · {self._uses()}")
+
+    def _show_resources(self, resources: Resources) -> None:
+        self._resources = resources
+        self._draw()
+
+    def _show_error(self, error: WarpLensError) -> None:
+        self.empty.setText(str(error))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+
+def _mark(figures: Occupancy, look: Look = Look.PLAIN) -> Mark:
+    return Mark(figures.block_threads, figures.share, look, tip=_tip(figures))
+
+
+def _tip(figures: Occupancy) -> str:
+    limits = [f"{limit} allows {counted(blocks, 'block')}" for limit, blocks in figures.allowed.items()]
+    return "\n".join([f"{counted(figures.block_threads, 'thread')} in a block: {figures}", *limits])

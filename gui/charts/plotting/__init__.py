@@ -1,0 +1,1 @@
+"""Charts as data, and the pyqtgraph view that draws any of them."""

@@ -1,0 +1,1 @@
+"""Times from a real GPU: running, sweeping, and their charts."""

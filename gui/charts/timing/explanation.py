@@ -1,0 +1,68 @@
+"""Says how a clicked point differs from the best one at its size."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject
+
+from warplens.model.device import DEVICES, SIMULATED_DEVICE
+from warplens.model.results import readable_time
+from warplens.model.sweep_results import Point, Sweep
+
+from ..jobs import Jobs, Stopped
+from ..plotting.scale import ratio_text
+from .contests import rivals_of
+from .point_text import Measured, failure_text, phases_text
+
+SIMULATING_SECONDS = 1.5
+
+
+class Explainer(QObject):
+    def __init__(self, parent: QObject, say: Callable[[str], None]) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self)
+        self._say = say
+
+    def explain(self, measured: Measured) -> None:
+        """Gives the times at once, and the reasons when the simulator has found them."""
+        point, sweep = measured.point, measured.sweep
+        best = sweep.best(rivals_of(point, sweep.points))
+        headline = _headline(sweep, point, best)
+        self.jobs.drop()
+        if not best or best == point or not point.timing or sweep.series_of(point).baseline:
+            self._say(headline)
+            return
+        self._say(f"{headline}\nFinding what differs…")
+        self.jobs.start(
+            lambda stopped: _differences(sweep, point, best, stopped),
+            lambda text: self._say(f"{headline}\n{text}"),
+            lambda error: self._say(f"{headline}\nThey could not be simulated. {error}"),
+        )
+
+
+def _headline(sweep: Sweep, point: Point, best: Point | None) -> str:
+    name = sweep.name_of(point.series, point.at)
+    if not point.seconds:
+        return f"{name}: {failure_text(point)}. {point.message}"
+    phases = f" ({phases_text(point)})" if phases_text(point) else ""
+    text = f"{name}: {readable_time(point.seconds)}{phases} on the {sweep.gpu.name}"
+    if point.status == "wrong":
+        return f"{text}, but wrong. {point.message}"
+    if not best or not best.seconds or len(sweep.points) == 1:
+        return f"{text}."
+    if best == point:
+        return f"{text}, the fastest here."
+    rival = best.series if best.at == point.at else sweep.name_of(best.series, best.at)
+    return f"{text}, {ratio_text(point.seconds / best.seconds)} the time of the best ({rival})."
+
+
+def _differences(sweep: Sweep, point: Point, best: Point, stopped: Stopped) -> str:
+    from warplens.analysis.tracing import trace
+
+    from warplens.analysis.difference import differences
+
+    device = next((each for each in DEVICES if each.capability == sweep.gpu.capability), SIMULATED_DEVICE)
+    ours, theirs = (trace(sweep.request_of(each), SIMULATING_SECONDS, stopped) for each in (point, best))
+    found = [each for each in differences(ours, theirs, device) if each.differs]
+    if not found:
+        return "Blocks, working lanes, sectors per request and occupancy are alike: the cause lies elsewhere."
+    return " ".join(f"{each}." for each in found)

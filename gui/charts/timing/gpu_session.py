@@ -1,0 +1,165 @@
+"""The window's use of the GPU: which one, what it is doing, and what came of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+
+from warplens.gpu.client import GpuWorker, SweepProgress
+from warplens.model.errors import Cancelled, NoGpuError, WarpLensError
+from warplens.model.plan import make_plan
+from warplens.model.request import Request
+from warplens.model.results import Gpu, Run, RunOptions
+from warplens.model.sweep import SweepSpec
+from warplens.model.sweep_results import Sweep
+
+from ..jobs import Jobs, Stopped
+
+LARGEST_FETCHED = 2**28  # bytes of buffers, brought back to be held against the simulator's
+
+
+@dataclass(frozen=True)
+class Activity:
+    text: str
+    share: float = 0.0
+
+
+class GpuSession(QObject):
+    changed = Signal()  # gpus, problem, options, activity
+    warned = Signal(str, object)  # the warnings, and a function that goes ahead regardless
+    ran = Signal(object)  # a Run
+    sweep_began = Signal()
+    swept = Signal(object)  # the Sweep so far
+    sweep_ended = Signal(object)
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject, worker: GpuWorker | None = None) -> None:
+        super().__init__(parent)
+        self.gpus: tuple[Gpu, ...] = ()
+        self.problem = ""  # why there is no GPU; empty also while that is being found out
+        self.options = RunOptions()
+        self.activity: Activity | None = None
+        self._worker = worker or GpuWorker()
+        self._jobs, self._search = Jobs(self), Jobs(self)
+        self._cancelled = False
+        self._search.start(lambda _: self._worker.devices(), self._show_gpus, self._show_problem)
+
+    @property
+    def gpu(self) -> Gpu | None:
+        return next((gpu for gpu in self.gpus if gpu.index == self.options.device), None)
+
+    @property
+    def busy(self) -> bool:
+        return self._jobs.busy or self._search.busy
+
+    def choose(self, **options: Any) -> None:
+        self.options = replace(self.options, **options)
+        self.changed.emit()
+
+    def run(self, *requests: Request) -> None:
+        """One after the other."""
+        request, options = requests[0], self.options
+
+        def go_ahead() -> None:
+            progress = self._jobs.poster(self._show_step)
+
+            def work(_: Stopped) -> Run:
+                small = (
+                    sum(buffer.nbytes for buffer in make_plan(request).buffers.values()) <= LARGEST_FETCHED
+                )
+                return self._worker.run(request, options, small, progress)
+
+            self._start(f"Running {request.target}", work, done)
+
+        def done(run: Run) -> None:
+            self.ran.emit(run)
+            if requests[1:] and not self._cancelled:
+                self.run(*requests[1:])
+
+        self._forecast(request, options, go_ahead)
+
+    def sweep(self, spec: SweepSpec) -> None:
+        def go_ahead() -> None:
+            progress = self._jobs.poster(self._show_sweep)
+            self.sweep_began.emit()
+            self._start("Starting the sweep", lambda _: self._worker.sweep(spec, progress), done)
+
+        def done(sweep: Sweep) -> None:
+            self.swept.emit(sweep)
+            self.sweep_ended.emit(sweep)
+
+        self._forecast(spec, spec.options, go_ahead)
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        self._worker.cancel()
+
+    def close(self) -> None:
+        self._jobs.drop()
+        self._search.drop()
+        self._worker.close()
+
+    def _forecast(
+        self, wanted: Request | SweepSpec, options: RunOptions, go_ahead: Callable[[], None]
+    ) -> None:
+        def done(warnings: tuple[str, ...]) -> None:
+            if self._cancelled:
+                return
+            if warnings:
+                self.warned.emit("\n\n".join(warnings), go_ahead)
+            else:
+                go_ahead()
+
+        if not self.activity:
+            self._start("Preparing", lambda _: self._worker.forecast(wanted, options), done)
+
+    def _start(self, text: str, work: Callable[[Stopped], Any], done: Callable[[Any], None]) -> None:
+        def unless_cancelled(stopped: Stopped) -> Any:
+            if self._cancelled:
+                raise Cancelled
+            return work(stopped)
+
+        def finish(result: Any) -> None:
+            self.activity = None
+            done(result)
+            self.changed.emit()
+
+        self._cancelled, self.activity = False, Activity(text)
+        self._jobs.start(unless_cancelled, finish, self._fail)
+        self.changed.emit()
+
+    def _fail(self, error: WarpLensError) -> None:
+        self.activity = None
+        if isinstance(error, NoGpuError):
+            self.problem = str(error)
+        if not self._cancelled:
+            self.failed.emit(str(error))
+        self.changed.emit()
+
+    def _show_step(self, text: str, share: float) -> None:
+        # A cancel can come just before the worker has anything to stop.
+        if self._cancelled:
+            self._worker.cancel()
+        self.activity = Activity(text, share)
+        self.changed.emit()
+
+    def _show_sweep(self, progress: SweepProgress) -> None:
+        left = f", about {_duration(progress.seconds_left)} left" if progress.seconds_left else ""
+        self.swept.emit(progress.sweep)
+        self._show_step(
+            f"{progress.done:,} of {progress.total:,}{left}: {progress.text}", progress.done / progress.total
+        )
+
+    def _show_gpus(self, gpus: tuple[Gpu, ...]) -> None:
+        self.gpus = gpus
+        self.choose(device=self.options.device if self.gpu else 0)
+
+    def _show_problem(self, error: WarpLensError) -> None:
+        self.problem = str(error)
+        self.changed.emit()
+
+
+def _duration(seconds: float) -> str:
+    return f"{max(seconds, 1):.0f} s" if seconds < 90 else f"{seconds / 60:,.0f} min"

@@ -1,0 +1,21 @@
+"""A sweep's chart as a file, with no window."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from warplens.model.sweep_results import Sweep
+
+from ..export import save_picture
+from ..plotting.chart_picture import chart_picture
+from .reading import Reading
+from .sweep_charts import sweep_caption, sweep_charts
+
+
+def save_sweep_picture(sweep: Sweep, reading: Reading, path: Path, scale: float) -> None:
+    if not QApplication.instance():
+        QApplication([])
+    charts = sweep_charts(sweep, reading)
+    save_picture(
+        chart_picture(sweep.title, lambda: charts, lambda: sweep_caption(sweep, reading)), path, scale
+    )

@@ -1,0 +1,271 @@
+"""Hangs the GPU's tools and the Timing panel in the window."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QMessageBox, QVBoxLayout
+
+from warplens.gpu.sweeping import last_sweep_path
+from warplens.model.errors import WarpLensError
+from warplens.model.request import Request
+from warplens.model.results import Run, readable_time
+from warplens.model.sweep import best_block_sweep
+from warplens.model.sweep_results import Sweep
+
+from ...frame import Place
+from ...labels import counted, plain_label, plain_tip
+from ..notice import Notice
+from .contests import contests
+from .explanation import Explainer
+from .gpu_session import GpuSession
+from .point_text import Measured
+from .sweep_dialog import SweepDialog
+from .timing_panel import TimingPanel
+from .timings import Timings
+
+if TYPE_CHECKING:
+    from ...window import Window
+
+_L2_CHOICES = {"cold": "Cold L2: flushed before each sample", "warm": "Warm L2"}
+
+
+class TimingLab(QObject):
+    def __init__(self, window: "Window", session: GpuSession) -> None:
+        super().__init__(window)
+        self._window, self.session = window, session
+        self.timings = Timings(window.state)
+        self.notice = Notice(window.state)
+        self.panel = self._make_panel(large=False)
+        self.status = plain_label()
+        self.enlarged: QDialog | None = None
+        self.requests: Callable[[], list[Request]] = self._open_request  # what Run on GPU runs
+        self._explanation = plain_label(wrap=True)
+        self._explainer = Explainer(self, self._explain)
+        self._devices = QMenu("GPU", window)
+        self._make_actions()
+
+        window.add_panel(self.panel, "Timing", Place.BOTTOM_LEFT)
+        window.add_bar(self.notice, above=True)
+        window.add_status(self.status)
+        window.busy_checks.append(lambda: session.busy or self._explainer.jobs.busy)
+        window.closing.connect(self._close)
+        window.state.request_changed.connect(self._forget_point)
+        window.state.status_changed.connect(self._refresh)
+        self.timings.changed.connect(self._refresh)
+        session.changed.connect(self._refresh)
+        session.warned.connect(self._warn)
+        session.failed.connect(self._complain)
+        session.ran.connect(self._show_run)
+        session.sweep_began.connect(self._begin_sweep)
+        session.swept.connect(self.timings.add_sweep)
+        session.sweep_ended.connect(self._end_sweep)
+        l2 = window.settings.get("l2", "cold")
+        session.choose(device=window.settings.get("gpu", 0), l2=l2 if l2 in _L2_CHOICES else "cold")
+
+    def _make_actions(self) -> None:
+        window, menu = self._window, self._window.menu("Run")
+        self.run_action = menu.addAction("Run on GPU", "Ctrl+R", self.run_or_cancel)
+        self.sweep_action = menu.addAction("Sweep…", "Ctrl+Shift+R", self.ask_sweep)
+        self.best_action = menu.addAction("Find the best block", "Ctrl+B", self.find_best_block)
+        menu.addSeparator()
+        self._l2 = QActionGroup(self)
+        for mode, text in _L2_CHOICES.items():
+            action = self._l2.addAction(menu.addAction(text))
+            action.setCheckable(True)
+            action.setData(mode)
+        self._l2.triggered.connect(lambda action: self.session.choose(l2=action.data()))
+        menu.addMenu(self._devices)
+        self._devices.aboutToShow.connect(self._list_gpus)
+        files = window.menu("File")
+        opening = files.addAction("Open results…", "Ctrl+Shift+O", self.ask_results)
+        last = files.addAction("Open the last sweep", lambda: self.open_results(last_sweep_path()))
+        window.menu("View").addAction("Enlarge the timing chart", "Ctrl+Shift+T", self.enlarge)
+
+        sweeps = QMenu(window)
+        sweeps.addActions([self.sweep_action, self.best_action])
+        sweeps.addSeparator()
+        sweeps.addActions([*self._l2.actions(), self._devices.menuAction()])
+        sweeps.addSeparator()
+        sweeps.addActions([opening, last])
+        for holder in (files, sweeps):
+            holder.aboutToShow.connect(lambda: last.setEnabled(last_sweep_path().exists()))
+        tool = QAction("Sweep", window)
+        tool.setMenu(sweeps)
+        window.add_tool(self.run_action, "mdi6.play", 30)
+        window.add_tool(tool, "mdi6.chart-line", 35)
+
+    def run_or_cancel(self) -> None:
+        if self.session.activity:
+            self.session.cancel()
+        elif self._has_gpu() and (requests := self.requests()):
+            self.notice.hide()
+            self.session.run(*requests)
+
+    def ask_sweep(self) -> None:
+        state = self._window.state
+        if state.request and self._has_gpu():
+            dialog = SweepDialog(self._window, state.request, state.launch, self.session.options)
+            dialog.accepted.connect(lambda: self.session.sweep(dialog.spec) if dialog.spec else None)
+            dialog.finished.connect(dialog.deleteLater)
+            dialog.open()
+
+    def find_best_block(self) -> None:
+        state = self._window.state
+        if state.request and self._has_gpu():
+            try:
+                self.session.sweep(best_block_sweep(state.request, self.session.options, state.launch))
+            except WarpLensError as error:
+                self._complain(str(error))
+
+    def ask_results(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(self._window, "Open results", "", "Results of a sweep (*.json)")
+        if name:
+            self.open_results(Path(name))
+
+    def open_results(self, path: Path) -> None:
+        try:
+            self.timings.open_file(path)
+        except WarpLensError as error:
+            self._complain(str(error))
+        else:
+            self._show_panel()
+
+    def enlarge(self) -> None:
+        if not self.enlarged:
+            self.enlarged = QDialog(self._window, Qt.WindowType.Window)
+            self.enlarged.setWindowTitle("Timing")
+            self.enlarged.resize(self._window.size() * 0.8)
+            layout = QVBoxLayout(self.enlarged)
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(0)
+            layout.addWidget(self._make_panel(large=True), 1)
+            layout.addWidget(self._explanation)
+            self._explanation.setContentsMargins(10, 0, 10, 8)
+            self._explanation.setText(
+                "Click a point to load its launch and see how it differs from the best."
+            )
+        self.enlarged.show()
+        self.enlarged.raise_()
+
+    def load(self, measured: Measured) -> None:
+        """Puts a point's launch into the maps."""
+        try:
+            request = measured.sweep.request_of(measured.point)
+            shown = self._window.state.request
+            # The open lesson may be trusted where the copy in the results is not.
+            if shown and replace(shown.lesson, trusted=False) == replace(request.lesson, trusted=False):
+                request = replace(request, lesson=shown.lesson)
+        except WarpLensError as error:
+            self._complain(str(error))
+            return
+        self._window.open(request)
+        if self._window.state.request == request:
+            self.timings.choose(measured)
+            self._explainer.explain(measured)
+
+    def _open_request(self) -> list[Request]:
+        request = self._window.state.request
+        return [request] if request else []
+
+    def _make_panel(self, large: bool) -> TimingPanel:
+        panel = TimingPanel(self._window.state, self.timings, self.session, large)
+        panel.clicked.connect(self.load)
+        panel.enlarge.connect(self.enlarge)
+        return panel
+
+    def _has_gpu(self) -> bool:
+        if self.session.problem:
+            self._complain(f"This needs a GPU. {self.session.problem}")
+        return not self.session.problem
+
+    def _complain(self, text: str) -> None:
+        self.notice.say(text, "error")
+        if self._window.page is not self._window.workbench:
+            self._window.tell(text)
+
+    def _explain(self, text: str) -> None:
+        self.notice.say(text)
+        self._explanation.setText(text)
+
+    def _forget_point(self) -> None:
+        self._explainer.jobs.drop()
+        self._explanation.clear()
+        self.timings.choose(None)
+
+    def _warn(self, warnings: str, go_ahead: Callable[[], None]) -> None:
+        box = QMessageBox(QMessageBox.Icon.Warning, "Before this runs", warnings, parent=self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.addButton("Run anyway", QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: go_ahead())
+        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+        box.finished.connect(box.deleteLater)
+        box.open()
+
+    def _show_run(self, run: Run) -> None:
+        self.timings.add_run(run)
+        self._show_panel()
+        if errors := [finding.message for finding in run.findings if finding.severity == "error"]:
+            self._complain(f"{run.request.target} on the {run.gpu.name}: {' '.join(errors)}")
+
+    def _begin_sweep(self) -> None:
+        self.notice.hide()
+        self.timings.begin_sweep()
+        self._show_panel()
+
+    def _end_sweep(self, sweep: Sweep) -> None:
+        best = sweep.best() if len(contests(sweep.points)) == 1 else None
+        if not sweep.complete:
+            self._window.tell(f"Cancelled, with {counted(len(sweep.points), 'point')} kept.")
+        elif best and best.seconds and len(sweep.points) > 1:
+            name, time = sweep.name_of(best.series, best.at), readable_time(best.seconds)
+            self.notice.say(f"The fastest is {name}: {time}. Click its star or cell in the chart to use it.")
+
+    def _show_panel(self) -> None:
+        self._window.show_panel(self.panel)
+
+    def _list_gpus(self) -> None:
+        self._devices.clear()
+        for gpu in self.session.gpus:
+            action = self._devices.addAction(f"{gpu.index}: {gpu.name}")
+            action.setCheckable(True)
+            action.setChecked(gpu == self.session.gpu)
+            action.triggered.connect(lambda _, index=gpu.index: self.session.choose(device=index))
+
+    def _refresh(self) -> None:
+        session, planned = self.session, self._window.state.plan is not None
+        text = "Cancel the run" if session.activity else "Run on GPU"
+        if text != self.run_action.text():
+            self.run_action.setText(text)
+            self._window.set_icon(self.run_action, "mdi6.stop" if session.activity else "mdi6.play")
+        self.run_action.setEnabled(planned or session.activity is not None)
+        self.run_action.setToolTip(
+            plain_tip(session.problem or "Launch it for real, check it and time it (Ctrl+R)")
+        )
+        for action in (self.sweep_action, self.best_action):
+            action.setEnabled(planned and not session.activity)
+        for action in self._l2.actions():
+            action.setChecked(action.data() == session.options.l2)
+        self._devices.menuAction().setVisible(len(session.gpus) > 1)
+        self.status.setText(self._status_text())
+        self.status.setToolTip(plain_tip(session.problem))
+
+    def _status_text(self) -> str:
+        session, shown = self.session, self.timings.shown
+        if gpu := session.gpu:
+            return f"{gpu.name}, driver {gpu.driver}, {session.options.l2} L2"
+        if not session.problem:
+            return "Looking for a GPU…"
+        if not shown:
+            return "No GPU: results come from the simulator"
+        return f"No GPU: showing times recorded on {shown.sweep.gpu.name}, {shown.sweep.date[:10]}"
+
+    def _close(self) -> None:
+        self._window.settings.set("l2", self.session.options.l2)
+        self._window.settings.set("gpu", self.session.options.device)
+        self._explainer.jobs.drop()
+        self.session.close()
+        if self.enlarged:
+            self.enlarged.close()

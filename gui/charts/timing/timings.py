@@ -1,0 +1,225 @@
+"""Every time that the window knows, and which of them the Timing panels show."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from warplens.model.errors import WarpLensError
+from warplens.model.lesson import Lesson
+from warplens.model.request import Request
+from warplens.model.results import Run
+from warplens.model.sweep_file import load_sweep, recorded_sweeps
+from warplens.model.sweep_results import Sweep, fingerprint, point_of
+
+from ...state import State
+from ..plotting.chart import Chart
+from .own_runs import OwnRun, against_size, placed_on, side_by_side
+from .point_text import Measured
+from .reading import Reading
+from .sweep_charts import Setting, sweep_caption, sweep_charts
+
+MOST_RUNS = 200
+MOST_SWEEPS = 20
+
+
+class Origin(Enum):
+    RECORDED = auto()
+    RUNS = auto()
+    SWEPT = auto()
+    OPENED = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    key: str
+    name: str
+    sweep: Sweep
+    origin: Origin
+
+
+class Timings(QObject):
+    changed = Signal()
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.reading = Reading()
+        self.chosen: Measured | None = None  # the point that was clicked
+        self.problem = ""  # why the lesson's recordings cannot be read
+        self._state = state
+        self._recorded: list[Results] = []
+        self._own: list[Results] = []
+        self._kept: list[Results] = []
+        self._runs: list[OwnRun] = []
+        self._key = ""
+        self._sweeps_begun = 0
+        self._lesson = ""
+        self._variant = ""
+        state.request_changed.connect(self._follow_request)
+        self._follow_request()
+
+    @property
+    def results(self) -> list[Results]:
+        return [*self._own, *reversed(self._kept), *self._recorded]
+
+    @property
+    def shown(self) -> Results | None:
+        return next((each for each in self.results if each.key == self._key), next(iter(self.results), None))
+
+    @property
+    def recorded(self) -> list[Sweep]:
+        return [each.sweep for each in self._recorded]
+
+    @property
+    def runs(self) -> list[OwnRun]:
+        """Those of the open lesson, oldest first."""
+        return [run for run in self._runs if _place(run.request.lesson) == self._lesson]
+
+    def charts(self, reading: Reading | None = None) -> list[Chart]:
+        shown, request = self.shown, self._state.request
+        if not shown:
+            return []
+        setting = Setting()
+        if request and self._is_of_lesson(shown.sweep):
+            setting = Setting(
+                [each.name for each in request.lesson.variants], self._variant, self._placed(shown)
+            )
+        return sweep_charts(shown.sweep, reading or self.reading, setting)
+
+    def caption(self) -> str:
+        shown = self.shown
+        if not shown:
+            return ""
+        caption = sweep_caption(shown.sweep, self.reading, self._placed(shown))
+        return caption + " The code has been edited since." * self.edited_since(shown.sweep)
+
+    def edited_since(self, sweep: Sweep) -> bool:
+        request = self._state.request
+        if not request or not self._is_of_lesson(sweep):
+            return False
+        marks = {
+            each.fingerprint for each in sweep.series if each.variant == self._variant and each.fingerprint
+        }
+        return bool(marks) and fingerprint(request) not in marks
+
+    def run_of(self, request: Request) -> OwnRun | None:
+        return next((run for run in reversed(self._runs) if run.is_of(request)), None)
+
+    def show(self, key: str) -> None:
+        self._key, self.reading = key, replace(self.reading, at=None, log_x=None, log_y=None)
+        self.changed.emit()
+
+    def read(self, **choices: Any) -> None:
+        self.reading = replace(self.reading, **choices)
+        self.changed.emit()
+
+    def choose(self, measured: Measured | None) -> None:
+        if measured != self.chosen:
+            self.chosen = measured
+            self.changed.emit()
+
+    def add_run(self, run: Run) -> None:
+        own = OwnRun(
+            run.request, point_of(run, run.request.variant.name), run.gpu, run.date, run.options.method
+        )
+        before = self.shown
+        self._runs = [*(each for each in self._runs if not own.repeats(each)), own][-MOST_RUNS:]
+        self._gather_runs()
+        if own in self.runs:
+            self._key = before.key if before and self._would_show(before, own) else self._own[0].key
+        self.changed.emit()
+
+    def begin_sweep(self) -> None:
+        self._sweeps_begun += 1
+
+    def add_sweep(self, sweep: Sweep) -> None:
+        """The sweep that is running, as it grows."""
+        over = " and ".join(axis.label for axis in sweep.axes)
+        name = f"Sweep {self._sweeps_begun}: {sweep.title}" + f", over {over}" * bool(over)
+        self._keep(Results(f"sweep {self._sweeps_begun}", name, sweep, Origin.SWEPT))
+
+    def open_file(self, path: Path) -> None:
+        sweep = load_sweep(path)
+        self._kept = [each for each in self._kept if each.key != f"file {path}"]
+        self._keep(Results(f"file {path}", f"{path.name}: {sweep.title}", sweep, Origin.OPENED))
+
+    def _keep(self, results: Results) -> None:
+        new = all(each.key != results.key for each in self._kept)
+        self._kept = [*(each for each in self._kept if each.key != results.key), results][-MOST_SWEEPS:]
+        if new:
+            self._key, self.reading = results.key, Reading(self.reading.measure)
+        self.changed.emit()
+
+    def _would_show(self, results: Results, run: OwnRun) -> bool:
+        if not run.point.timing:
+            return False
+        if results.origin is Origin.RUNS:
+            return any(each.key == results.key for each in self._own)
+        on_axis = not (self.reading.side_by_side and results.sweep.axes)
+        return on_axis and self._is_of_lesson(results.sweep) and bool(placed_on(results.sweep, [run]))
+
+    def _placed(self, results: Results) -> list[Measured]:
+        if results.origin is Origin.RUNS or not self._is_of_lesson(results.sweep):
+            return []
+        return placed_on(results.sweep, self.runs)
+
+    def _is_of_lesson(self, sweep: Sweep) -> bool:
+        request = self._state.request
+        names = (request.lesson.name, Path(request.lesson.folder).name) if request else ()
+        return any(series.lesson in names for series in sweep.series)
+
+    def _gather_runs(self) -> None:
+        """Runs on different GPUs, or with a different L2, go on different charts; the latest come first."""
+        groups: dict[tuple[int, str], list[OwnRun]] = {}
+        for run in reversed(self.runs):
+            groups.setdefault((run.gpu.index, run.method), []).insert(0, run)
+        self._own = []
+        for (index, method), runs in groups.items():
+            which = f" (GPU {index}, {method.rpartition(', ')[2]})" * (len(groups) > 1)
+            key = f"runs {index} {method}"
+            self._own.append(Results(key, f"Your runs, side by side{which}", side_by_side(runs), Origin.RUNS))
+            if sweep := against_size(runs):
+                name = f"Your runs against {sweep.axes[0].label}{which}"
+                self._own.append(Results(f"{key} by size", name, sweep, Origin.RUNS))
+
+    def _follow_request(self) -> None:
+        request = self._state.request
+        if not request or (_place(request.lesson), request.variant.name) == (self._lesson, self._variant):
+            return
+        before, self._variant = self.shown, request.variant.name
+        if _place(request.lesson) != self._lesson:
+            self._lesson = _place(request.lesson)
+            self._read_recordings(request.lesson)
+            self._gather_runs()
+            if (
+                not before
+                or before.origin in (Origin.RECORDED, Origin.RUNS)
+                or not self._is_of_lesson(before.sweep)
+            ):
+                self._key, self.reading = (
+                    next((each.key for each in self._own + self._recorded), ""),
+                    Reading(),
+                )
+        shown = self.shown
+        if shown and shown.origin is Origin.RECORDED and not self._has_variant(shown):
+            self._key = next((each.key for each in self._recorded if self._has_variant(each)), self._key)
+        self.changed.emit()
+
+    def _has_variant(self, results: Results) -> bool:
+        return any(series.variant == self._variant for series in results.sweep.series)
+
+    def _read_recordings(self, lesson: Lesson) -> None:
+        try:
+            sweeps, self.problem = recorded_sweeps(lesson), ""
+        except WarpLensError as error:
+            sweeps, self.problem = {}, str(error)
+        self._recorded = [
+            Results(f"recorded {stem}", each.title, each, Origin.RECORDED) for stem, each in sweeps.items()
+        ]
+
+
+def _place(lesson: Lesson) -> str:
+    """An edited lesson has a new name but the same folder, so its runs stay beside those from before."""
+    return lesson.folder or lesson.name

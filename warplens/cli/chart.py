@@ -1,0 +1,105 @@
+"""`warplens chart`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec.structs import replace
+from typer import Argument, Option
+
+from ..analysis.target import find_lesson, split_target
+from ..model.errors import WarpLensError
+from ..model.sweep_file import load_sweep, recorded_sweeps, save_sweep
+from ..model.sweep_results import Sweep
+from .window import draw_off_screen
+
+DATA, PICTURES = (".json", ".csv"), (".png", ".svg", ".pdf")
+SCREEN_DPI = 96
+_RESULTS = "A sweep's JSON file; or LESSON or LESSON:RECORDING for the times that ship with a lesson."
+_OUT = f"Where to write, by its ending: {', '.join(PICTURES + DATA)}; repeat it."
+
+
+class Show(StrEnum):
+    TIME = "time"
+    SPEED_UP = "speed-up"
+    BANDWIDTH = "bandwidth"
+
+
+def command(
+    results: Annotated[str, Argument(metavar="RESULTS", help=_RESULTS)],
+    out: Annotated[list[Path], Option(metavar="FILE", help=_OUT)],
+    show: Annotated[Show | None, Option(help="What to plot. The default is time.")] = None,
+    relative_to: Annotated[str, Option(metavar="NAME", help="Plot the speed-up over this series.")] = "",
+    at: Annotated[float | None, Option(metavar="VALUE", help="Draw bars, at this value of the axis.")] = None,
+    log_x: Annotated[bool | None, Option("--log-x/--linear-x", help="The swept axis.")] = None,
+    log_y: Annotated[bool | None, Option("--log-y/--linear-y", help="The plotted value.")] = None,
+    title: Annotated[str, Option(metavar="TEXT", help="The chart's title.")] = "",
+    dpi: Annotated[int, Option(metavar="N", min=24, help="The resolution of a PNG.")] = 2 * SCREEN_DPI,
+) -> int:
+    """Redraw saved results, or a lesson's recorded ones. Needs no GPU and no display."""
+    for path in out:
+        if path.suffix.lower() not in PICTURES + DATA:
+            raise WarpLensError(f"--out: {path} must end in one of {', '.join(PICTURES + DATA)}.")
+    sweep = _find_results(results)
+    sweep = replace(sweep, title=title or sweep.title)
+    _require_choices(sweep, relative_to, at)
+    measure = show or (Show.SPEED_UP if relative_to else Show.TIME)
+    for path in out:
+        if path.suffix.lower() in DATA:
+            save_sweep(sweep, path)
+        else:
+            save_chart(
+                sweep,
+                path,
+                dpi,
+                measure,
+                over=relative_to,
+                log_x=log_x,
+                log_y=log_y,
+                side_by_side=at is not None,
+                at=at,
+            )
+    return 0
+
+
+def save_chart(
+    sweep: Sweep, path: Path, dpi: int = 2 * SCREEN_DPI, measure: str = "time", **reading: Any
+) -> None:
+    draw_off_screen()
+    try:
+        from warplens.gui.charts.timing.reading import Measure, Reading
+        from warplens.gui.charts.timing.sweep_picture import save_sweep_picture
+    except ImportError as error:
+        raise WarpLensError(
+            f"Charts need Qt, which cannot start: {error}. `warplens doctor` says what to do."
+        ) from None
+    save_sweep_picture(sweep, Reading(Measure(measure), **reading), path, dpi / SCREEN_DPI)
+
+
+def _find_results(text: str) -> Sweep:
+    place = Path(split_target(text)[0])
+    if place.suffix.lower() == ".json" or (place.is_file() and place.suffix != ".toml"):
+        return load_sweep(Path(text))
+    lesson, name = find_lesson(text)
+    recorded = recorded_sweeps(lesson) if lesson else {}
+    if not recorded:
+        raise WarpLensError(f"{place} has no recorded times. Make some with `warplens sweep`.")
+    for stem, sweep in recorded.items():
+        if name in ("", stem, stem.lstrip("0123456789-")):
+            return sweep
+    raise WarpLensError(f"{place} has no recording '{name}'. Choose from: {', '.join(recorded)}.")
+
+
+def _require_choices(sweep: Sweep, relative_to: str, at: float | None) -> None:
+    names = [series.name for series in sweep.series]
+    if not sweep.points:
+        raise WarpLensError("These results hold no points.")
+    if relative_to and relative_to not in names:
+        raise WarpLensError(
+            f"--relative-to: there is no series '{relative_to}'. Choose from: {', '.join(names)}."
+        )
+    if at is not None and len(sweep.axes) != 1:
+        raise WarpLensError(f"--at needs results with one axis; these have {len(sweep.axes)}.")
+    if at is not None and at not in sweep.axes[0].values:
+        values = ", ".join(map(str, sweep.axes[0].values[:30]))
+        raise WarpLensError(f"--at: {sweep.axes[0].label} was never {at:g}. Choose from: {values}.")

@@ -11,9 +11,10 @@ from ..model.source import Source
 from . import cache
 from .assembling import assemble
 from .errors import CompileError
-from .headers import gather_files
+from .headers import File, gather_files
 from .kernel import Kernel, Resources
 from .module import Module, decode, encode
+from .shipped import shipped_module
 
 _REMEMBERED = 48
 _remembered: OrderedDict[str, Module | CompileError] = OrderedDict()
@@ -35,6 +36,11 @@ def find_kernels(source: Source, cancelled: Callable[[], bool] = _never) -> tupl
 def find_templates(source: Source) -> tuple[str, ...]:
     """The file's kernel templates with the names of their parameters: "reduce<T, SIZE>"."""
     return compile_module(source).templates
+
+
+def left_out_kernels(source: Source) -> dict[str, str]:
+    """The kernels that use a part of CUDA which WarpLens lacks, each with a sentence on what that is."""
+    return compile_module(source).left_out
 
 
 def compile_kernel(
@@ -64,12 +70,12 @@ def compile_module(
 ) -> Module:
     """The compiled file that should hold the named kernel."""
     files = gather_files(source)
-    instantiation = _instantiation(name)
-    key = cache.digest([file.text for file in files], source.defines, instantiation, tuple(options))
+    instantiation = instantiation_in(name)
+    key = module_key(files, source.defines, instantiation, options)
     with _lock:
         module = _remembered.get(key)
     if module is None or (isinstance(module, CompileError) and module.name != source.name):
-        module = decode(cache.load(key) or b"")
+        module = shipped_module(key) or decode(cache.load(key) or b"")
     if module is None:
         from .building import build_module
 
@@ -88,7 +94,15 @@ def compile_module(
     return module
 
 
-def _instantiation(name: str) -> str:
+def module_key(
+    files: Sequence[File], defines: Sequence[str], instantiation: str, options: Sequence[str]
+) -> str:
+    """The same on every machine, wherever the files lie."""
+    return cache.digest([file.text for file in files], tuple(defines), instantiation, tuple(options))
+
+
+def instantiation_in(name: str) -> str:
+    """The name in its usual spelling if it gives a template's arguments; otherwise empty."""
     if "<" not in name.partition("(")[0]:
         return ""
     if (
@@ -105,7 +119,7 @@ def _choose(source: Source, name: str, module: Module) -> Kernel:
         kernel
         for kernel in module.kernels
         if not wanted
-        or _instantiation(name)
+        or instantiation_in(name)
         or wanted == kernel.entry
         or f"::{re.split('[<(]', kernel.name)[0]}".endswith(f"::{wanted}")
     ]
@@ -121,6 +135,8 @@ def _choose(source: Source, name: str, module: Module) -> Kernel:
 
 
 def _no_such_kernel(source: Source, name: str, module: Module) -> WarpLensError:
+    if reason := module.left_out.get(name.partition("<")[0].rpartition("::")[2]):
+        return WarpLensError(f"{source.name}: the kernel {name} cannot be compiled. {reason}")
     templates = [each for each in module.templates if not name or each.partition("<")[0].endswith(name)]
     if templates:
         return WarpLensError(

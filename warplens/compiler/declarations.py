@@ -9,7 +9,7 @@ from .lexing import bare_code, closing
 
 _DEEPEST = 40
 _LONGEST_HEAD = 8000
-_START = re.compile(r"(?:[\s;]|\b(?:public|private|protected)\s*+:(?!:))*+")
+_START = re.compile(r"(?:[\s;}]|\b(?:public|private|protected)\s*+:(?!:))*+")
 _STOP = re.compile(r"[{}(;]")
 _NEXT = re.compile(r"\s*+(.?)")
 _ATTRIBUTE = re.compile(

@@ -14,6 +14,7 @@ _COMPLAINT = re.compile(
     r"(?P<message>.*)(?P<context>(?:\n +.*)*)",
     re.M,
 )
+_INSTANCE = re.compile(r'instantiation of "void ([\w:]+)')
 _CALLER = re.compile(r"at line (\d+)(?: of (\S+))?$", re.M)
 
 
@@ -35,6 +36,7 @@ class Complaint:
     severity: Literal["error", "warning"]
     message: str
     callers: tuple[tuple[str, int], ...] = ()  # the files and lines that instantiate the template at fault
+    instantiating: tuple[str, ...] = ()  # the functions that were being instantiated
 
 
 class CompileError(WarpLensError):
@@ -60,14 +62,18 @@ def read_log(log: str) -> list[Complaint]:
     """The log of a failed compile. At least one of the complaints is an error."""
     complaints = []
     for found in _COMPLAINT.finditer(log):
-        caret = re.search(r"^  ([ \t]*)\^$", found["context"], re.M)
+        caret = re.search(r"^  (.*)\n  ([ \t]*)\^$", found["context"], re.M)
         callers = tuple(
             (file or found["file"], int(line)) for line, file in _CALLER.findall(found["context"])
         )
         severity: Literal["error", "warning"] = "error" if found["severity"] == "error" else "warning"
-        column = len(caret[1]) + 1 if caret else 0
+        instantiating = tuple(_INSTANCE.findall(found["context"]))
+        # The caret is indented by bytes, not by characters.
+        column = len(caret[1].encode()[: len(caret[2])].decode(errors="ignore")) + 1 if caret else 0
         complaints.append(
-            Complaint(found["file"], int(found["line"]), column, severity, found["message"], callers)
+            Complaint(
+                found["file"], int(found["line"]), column, severity, found["message"], callers, instantiating
+            )
         )
     if not any(complaint.severity == "error" for complaint in complaints):
         lines = [line for line in log.splitlines() if re.search("error|fatal", line, re.I)] or [log[:500]]

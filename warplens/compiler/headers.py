@@ -6,18 +6,23 @@ from pathlib import Path
 
 from ..model import limits
 from ..model.errors import WarpLensError
+from ..model.local_headers import INCLUDED, find_header, included_name
 from ..model.source import Source, read_text
 from .lexing import DIRECTIVE, spaces, without_comments
 
 MAIN_FILE = "warplens-source.cu"
 ALL_OF_CUB = "warplens-cub.cuh"
+CURAND = "warplens-curand.cuh"
 
+_STAND_INS = {"cub/cub.cuh": ALL_OF_CUB, "curand_kernel.h": CURAND}
+_HOST_HEADER = re.compile(
+    r"(cuda(_\w+)?|device_\w+|cu(blas|rand|fft)\w*|std(io|lib|int)|math|time|string|assert)\.h"
+)
 _DEVICE_HEADER = re.compile(
     r"(cuda_(fp\d+|bf16|tf32|pipeline\w*|awbarrier\w*)|cooperative_groups(/\w+)?|mma|cuComplex|math_constants)\.h"
     r"|cub/(block/|warp/|thread/|util_(type|ptx|math))[\w/]*\.cuh|(cuda|nv)/[\w/]+"
     r"|thrust/(complex|pair|tuple|functional)\.h"
 )
-_TARGET = re.compile(r'\s*(?:"(?P<quoted>[^"\n]+)"|<(?P<angled>[^>\n]+)>)')
 # Text copied from a web page brings odd spaces with it.
 _PLAIN = str.maketrans({"\r": "\n", "\u00a0": " ", "\u200b": " ", "\ufeff": " "})
 
@@ -35,23 +40,22 @@ class File:
 def gather_files(source: Source) -> tuple[File, ...]:
     """The source and its local headers, with each include renamed to the file that it means."""
     files = [File(MAIN_FILE, source.name, source.text)]
-    folders = [Path(folder) for folder in source.include_folders]
     for position, file in enumerate(files):  # grows as headers are found
         if sum(len(each.text) for each in files) > limits.SOURCE_BYTES:
             limit = limits.readable_bytes(limits.SOURCE_BYTES)
             raise WarpLensError(f"{source.name} with its local headers is larger than {limit}, the limit.")
         if "\0" in file.text:
             raise WarpLensError(f"{file.title} holds zero bytes, so it is not UTF-8 text. Save it as UTF-8.")
-        files[position] = _follow_includes(file, folders, files)
+        files[position] = _follow_includes(file, source.include_folders, files)
     return tuple(files)
 
 
-def _follow_includes(file: File, folders: list[Path], files: list[File]) -> File:
+def _follow_includes(file: File, folders: tuple[str, ...], files: list[File]) -> File:
     text = file.text.removeprefix("\ufeff").replace("\r\n", "\n").translate(_PLAIN)
     code = without_comments(text)
     pieces, missing, done, line = [], [], 0, 1
     for directive in DIRECTIVE.finditer(code):
-        target = directive["word"] == "include" and _TARGET.match(text, directive.start("rest"))
+        target = directive["word"] == "include" and INCLUDED.match(text, directive.start("rest"))
         if not target and directive["word"] != "line":
             continue
         start, end = (
@@ -61,33 +65,19 @@ def _follow_includes(file: File, folders: list[Path], files: list[File]) -> File
         line += text.count("\n", done, start)
         name = ""
         if target:
-            wanted = (target["quoted"] or target["angled"]).replace("\\", "/")
-            nearby = [file.path.parent] if file.path and target["quoted"] else []
+            wanted = included_name(target)
             if _DEVICE_HEADER.fullmatch(wanted):
                 name = wanted
-            elif wanted == "cub/cub.cuh":
-                name = ALL_OF_CUB
-            elif path := _find(wanted, nearby + folders, loosely=bool(target["quoted"])):
+            elif wanted in _STAND_INS:
+                name = _STAND_INS[wanted]
+            elif path := find_header(target, file.path, folders):
                 name = _add(path, wanted, file.line or line, files)
-            elif target["quoted"]:
+            elif target["quoted"] and not _HOST_HEADER.fullmatch(wanted):
                 missing.append(wanted)
         pieces += [text[done:start], (name and f"#include <{name}>") + spaces(text[start:end]).strip(" ")]
         line += text.count("\n", start, end)
         done = end
     return replace(file, text="".join(pieces) + text[done:], missing=tuple(missing))
-
-
-def _find(wanted: str, folders: list[Path], loosely: bool) -> Path | None:
-    """`../common/x.h` is also sought as `x.h`, where it lies once its files are copied into one folder."""
-    for name in (wanted, wanted.rpartition("/")[2]) if loosely else (wanted,):
-        for folder in folders:
-            try:
-                # Without a suffix it is a standard header, even if a program of that name lies here.
-                if (loosely or "." in name) and (folder / name).is_file():
-                    return (folder / name).resolve()
-            except (OSError, ValueError):
-                continue
-    return None
 
 
 def _add(path: Path, title: str, line: int, files: list[File]) -> str:

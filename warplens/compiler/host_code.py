@@ -1,10 +1,11 @@
 """Blanks the host code of a whole program, so that NVRTC accepts the rest at the same lines."""
 
+import itertools
 import re
 from collections.abc import Iterable
 
 from .declarations import Declaration, declarations
-from .lexing import DIRECTIVE, Span, blank, without_comments
+from .lexing import DIRECTIVE, Span, bare_code, blank, without_comments
 
 _DEVICE_WORDS = frozenset({"__global__", "__device__", "__constant__", "__shared__", "__managed__"})
 _NOT_A_FUNCTION = re.compile(r"\b(?:typedef|using|static_assert)\b|=\s*(?:default|delete)\b")
@@ -55,26 +56,26 @@ def _is_function(declaration: Declaration) -> bool:
 
 def without_host_functions(text: str, marks: frozenset[str]) -> str:
     """A constexpr function is kept, as a device function: array sizes and the like may come from it."""
-    functions = host_functions(text, marks)
-    kept = [function for function in functions if _CONSTEXPR.search(function.head.partition("(")[0])]
-    dropped = [function for function in functions if function not in kept]
-    text = blank_code(text, [(function.start, function.end) for function in dropped])
-    for function in reversed(kept):
-        head = _CONSTEXPR.sub("constexpr __device__", text[function.start : function.body], count=1)
-        text = text[: function.start] + head + text[function.body :]
-    return text
+    dropped, kept = [], []
+    for function in host_functions(text, marks):
+        if _CONSTEXPR.search(function.head.partition("(")[0]):
+            kept += [
+                found.end() for found in _CONSTEXPR.finditer(bare_code(text), function.start, function.body)
+            ][:1]
+        else:
+            dropped.append((function.start, function.end))
+    text = blank_code(text, dropped)
+    return " __device__".join(text[start:end] for start, end in itertools.pairwise([0, *kept, len(text)]))
 
 
 def blank_code(text: str, spans: list[Span]) -> str:
     """Blanks the spans but for their directives, on which the rest of the file may depend."""
     code, pieces = without_comments(text), []
-    kept = []
     for start, end in spans:
+        for directive in DIRECTIVE.finditer(code, start, end):
+            if directive["word"] != "pragma":
+                pieces.append((start, directive.start()))
+                # A comment that begins on the directive's line may end on a blanked one.
+                start = directive.start() + len(directive[0].rstrip())
         pieces.append((start, end))
-        kept += [found.span() for found in DIRECTIVE.finditer(code, start, end) if found["word"] != "pragma"]
-    characters = list(blank(text, pieces))
-    for start, end in kept:
-        # A comment that begins on the directive's line may end on a blanked one.
-        end = start + len(code[start:end].rstrip())
-        characters[start:end] = text[start:end]
-    return "".join(characters)
+    return blank(text, pieces)

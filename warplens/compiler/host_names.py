@@ -1,5 +1,6 @@
 """What the names in host code stand for at some point of it: macros, constants, variables and parameters."""
 
+import collections
 import functools
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,8 @@ from .host_arithmetic import NotPlain
 from .lexing import DIRECTIVE, bare_code, closing, split_arguments, without_comments
 
 _MACRO = re.compile(r"\s*(\w+)(?:\(([^()]*)\))?(.*)", re.S)
-_MOST_STEPS = 20_000
+_MOST_STEPS = 50_000
+_MOST_USES = 100
 _NOT_TYPES = ("return", "else", "sizeof", "case")
 
 
@@ -57,9 +59,9 @@ class HostNames:
             parameters = None if found[2] is None else split_arguments(found[2])
             self.macros.setdefault(found[1], (parameters, found[3].strip()))
 
-    def step(self) -> None:
-        """Ends the work on a file whose definitions run in circles or multiply."""
-        self._steps += 1
+    def step(self, searched: int = 0) -> None:
+        """Ends the work on a file whose definitions run in circles or multiply. A long search counts for more."""
+        self._steps += 1 + searched // 1000
         if self._steps > _MOST_STEPS:
             raise NotPlain
 
@@ -69,7 +71,7 @@ class HostNames:
 
     def _meaning(self, name: str, place: Place) -> Meaning | None:
         """The last value given to `name`, which may be a member such as `block.x`, before `place`."""
-        self.step()
+        self.step(len(self._globals) + (place.position - place.function.body if place.function else 0))
         if name in self.macros and self.macros[name][0] is None:
             return Meaning(self.macros[name][1], place)
         if function := place.function:
@@ -108,8 +110,9 @@ class HostNames:
 
     def calls(self, name: str) -> Iterator[tuple[Place, list[str], list[str]]]:
         """Each call of a function, with its template arguments and its arguments."""
+        self.step(len(self.code))
         for found in re.finditer(rf"\b{name}\s*+(?:<([^;(){{}}]{{0,300}})>\s*+)?\(", self.code):
-            self.step()
+            self.step(50 * len(self._declarations))
             arguments = self.code[found.end() : closing(self.code, found.end() - 1) or found.end()]
             yield self.place(found.start()), split_arguments(found[1] or ""), split_arguments(arguments)
 
@@ -126,9 +129,10 @@ class HostNames:
 def _last_assignment(name: str, code: str) -> tuple[int, str, str] | None:
     """Its position, value and declared type. The value is empty if it is changed in some other way."""
     last, type = None, ""
-    for found in re.finditer(
+    uses = re.finditer(
         rf"(?<![\w.>]){re.escape(name)}\b\s*+(=(?!=)|[({{]|(?:[-+*/%]|<<|>>)=|\+\+|--|[;,])", code
-    ):
+    )
+    for found in collections.deque(uses, _MOST_USES):
         statement = re.split(r"[;{}]", code[max(found.start() - 300, 0) : found.start()])[-1]
         declared = re.fullmatch(r"\s*(?:for\s*\()?(?:\w+\s+)*(\w+)(?:\s+|\s[^;]*,\s*)", statement)
         if declared and (statement.count("(") > statement.count(")")) > bool(re.match(r"\s*for", statement)):

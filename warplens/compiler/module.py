@@ -21,6 +21,7 @@ class Module(msgspec.Struct, frozen=True):
     ptx: dict[Build, str]
     program: Program
     templates: tuple[str, ...] = ()  # its kernel templates, as "reduce<T, SIZE>"
+    left_out: dict[str, str] = {}  # the kernels that use what WarpLens lacks, and what that is
     resources: dict[str, dict[str, Resources]] = {}  # by architecture and entry; only in a shipped module
 
     def with_ptx(self, ptx: dict[Build, str]) -> "Module":

@@ -37,7 +37,7 @@ def require_nvrtc() -> Installation:
 @functools.cache
 def nvrtc_fingerprint() -> str:
     """Changes with NVRTC and its headers. Where they come from wheels, it does not load the library."""
-    wheels = [found.name for folder in _wheel_folders() for found in folder.parent.glob("nvidia_cuda_*-info")]
+    wheels = [found.name for folder in _wheel_folders() for found in folder.parent.glob("nvidia_cu*-info")]
     return " ".join(sorted(wheels)) if any("nvrtc" in name for name in wheels) else _installation().version
 
 

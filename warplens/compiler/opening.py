@@ -16,7 +16,7 @@ _PYTHON = re.compile(
 def read_source(
     path: Path | str, defines: Sequence[str] = (), include_folders: Sequence[Path | str] = ()
 ) -> Source:
-    """CUDA C++, or the CUDA strings of a .py file. The file's own folder comes first among the include folders."""
+    """CUDA C++, or the CUDA strings of a .py file. Its own folder is the first include folder."""
     path = Path(path)
     if path.exists() and not path.is_file():
         raise WarpLensError(f"Cannot read {path}: it is not a file.")

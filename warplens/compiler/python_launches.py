@@ -49,7 +49,7 @@ def _site(file: PythonFile, launch: ast.Call, kernel: str, signature: Signature)
     given = {each.arg: each.value for each in launch.keywords}
     arguments = launch.args
     if "block" not in given or "args" in given:
-        given = dict(zip(("grid", "block", "args"), launch.args, strict=False)) | given  # type: ignore[operator]
+        given = dict(zip(("grid", "block", "args"), launch.args, strict=False)) | given
         listed = file.resolve(given["args"]) if "args" in given else None
         arguments = listed.elts if isinstance(listed, ast.Tuple | ast.List) else []
     if "block" not in given:

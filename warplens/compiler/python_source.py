@@ -1,4 +1,4 @@
-"""The CUDA strings of a CuPy or PyCUDA file, each at its own lines, with the Python around them as comments."""
+"""The CUDA strings of a CuPy or PyCUDA file, at their own lines, with the Python as comments."""
 
 import ast
 import re
@@ -15,7 +15,7 @@ _DOLLAR_FIELD = re.compile(r"\$\$|\$\{?(\w+)\}?")
 
 
 def cuda_in_python(name: str, text: str) -> str:
-    """A field of a formatted string gets its value where that is a constant; otherwise it is left as a name."""
+    """A formatted string's field gets its value where that is a constant, and is otherwise left as a name."""
     file = PythonFile(name, text)
     originals = text.split("\n")
     placed: dict[int, str] = {}
@@ -24,8 +24,9 @@ def cuda_in_python(name: str, text: str) -> str:
             _place(cuda.split("\n"), node.lineno - 1, (node.end_lineno or node.lineno) - 1, originals, placed)
     if not any("__global__" in line for line in placed.values()):
         raise WarpLensError(
-            f"{name} has no string that defines a __global__ function. WarpLens reads kernels written in CUDA C++, "
-            "as for cupy.RawKernel, cupy.RawModule or PyCUDA's SourceModule."
+            f"{name} has no string that defines a __global__ function. "
+            "WarpLens reads kernels written in CUDA C++, as for cupy.RawKernel, RawModule or "
+            "PyCUDA's SourceModule."
         )
     # A comment that ended in a backslash would swallow the next line.
     comments = [f"// {line}".rstrip("\\ \t") if line.strip() else "" for line in originals]
@@ -47,9 +48,9 @@ def _strings(tree: ast.Module) -> Iterator[ast.expr]:
 
 def _place(lines: list[str], first: int, last: int, originals: list[str], placed: dict[int, str]) -> None:
     """Escapes and joined literals can give a string more or fewer lines than it takes up in the file."""
-    row = first
+    row, escaped = first, any(re.search(r"""\\n['"]\s*$""", each) for each in originals[first:last])
     for line in lines:
-        if len(lines) != last - first + 1 and line.strip():
+        if (escaped or len(lines) != last - first + 1) and line.strip():
             start = re.split(r"""[\\"'{}%$]""", line.strip())[0] or line.strip()[0]
             joinable = row > first and not re.search("#|//", placed.get(row - 1, "") + line)
             rows = [*range(row, min(row + 50, last) + 1), *[row - 1] * joinable]

@@ -79,8 +79,8 @@ class PythonFile:
                 return arithmetic.number(value)
             case ast.Name() | ast.Subscript() if ast.unparse(node) in aliases:
                 return aliases[ast.unparse(node)]
-            case ast.Name() if not isinstance(value := self.resolve(node), ast.Name):
-                return self.term(value, aliases)
+            case ast.Name() if not isinstance(given := self.resolve(node), ast.Name):
+                return self.term(given, aliases)
             case ast.Subscript(whole, ast.Constant(int() as index)):
                 if isinstance(items := self.resolve(whole), ast.Tuple) and index < len(items.elts):
                     return self.term(items.elts[index], aliases)

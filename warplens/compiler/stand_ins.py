@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from .headers import ALL_OF_CUB
+from .headers import ALL_OF_CUB, CURAND
 
 PRELUDE = "warplens-prelude.cuh"
 
@@ -45,7 +45,11 @@ def stand_in_headers(texts: Iterable[str], additions: Iterable[str]) -> dict[str
     for name in sorted({name for text in texts for name in _CUB_CLASSES.findall(text)}):
         words = [word.lower() for word in re.findall("[A-Z][a-z]+", name)]
         includes.append(f"#include <cub/{words[0]}/{'_'.join(words)}.cuh>")
-    return {PRELUDE: "\n".join([_prelude(), *additions, ""]), ALL_OF_CUB: "\n".join([*includes, ""])}
+    return {
+        PRELUDE: "\n".join([_prelude(), *additions, ""]),
+        ALL_OF_CUB: "\n".join([*includes, ""]),
+        CURAND: "#if __has_include(<curand_kernel.h>)\n#include <curand_kernel.h>\n#endif\n",
+    }
 
 
 def addition_for(message: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from .headers import File
 from .launch_sites import cuda_launches
-from .signatures import kernel_signatures
+from .signatures import Signature, kernel_signatures
 
 _MOST_INSTANCES = 4  # of one template: a switch over every block size would be slow to compile
 
@@ -18,14 +18,24 @@ def template_names(files: Sequence[File]) -> tuple[str, ...]:
 
 
 def instantiations(files: Sequence[File], defines: Sequence[str]) -> dict[str, bool]:
-    """Those that the file launches (True), or else float for each type where no number is needed (False)."""
+    """Those that the file launches (True), and a guess for each template that it does not (False)."""
     templates = [each for each in kernel_signatures(files) if each.template]
-    launched = [site.kernel for site in cuda_launches(files, defines)] if templates else []
+    launched = dict.fromkeys(site.kernel for site in cuda_launches(files, defines)) if templates else {}
     instances: dict[str, bool] = {}
     for template in templates:
-        own = [name for name in dict.fromkeys(launched) if name.startswith(template.instance([])[:-1])]
-        instances |= dict.fromkeys(own[:_MOST_INSTANCES], True)
-        needed = [each for each in template.template if not each.has_default]
-        if not own and all(each.is_type for each in needed):
-            instances[template.instance(["float"] * len(needed))] = False
+        own = [name for name in launched if name.startswith(f"{template.namespace}{template.name}<")]
+        instances |= dict.fromkeys(own[:_MOST_INSTANCES], True) or _guess(template)
     return instances
+
+
+def guess_instead(files: Sequence[File], instance: str) -> dict[str, bool]:
+    for template in kernel_signatures(files):
+        if template.template and instance.startswith(f"{template.namespace}{template.name}<"):
+            return _guess(template)
+    return {}
+
+
+def _guess(template: Signature) -> dict[str, bool]:
+    """float for each type. A number is never guessed: a wrong one would look like a fault of the kernel."""
+    needed = [each for each in template.template if not each.has_default]
+    return {template.instance(["float"] * len(needed)): False} if all(each.is_type for each in needed) else {}

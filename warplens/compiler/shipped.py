@@ -1,0 +1,24 @@
+"""The compiled forms that built-in lessons ship with: a fast start, and no need for NVRTC."""
+
+import functools
+import importlib.resources
+from pathlib import Path
+
+from .module import Module, decode
+
+FOLDER = "compiled"
+SUFFIX = ".ptxz"
+
+
+def shipped_module(key: str) -> Module | None:
+    try:
+        return decode(shipped_files()[key].read_bytes())
+    except (KeyError, OSError):
+        return None
+
+
+@functools.cache
+def shipped_files() -> dict[str, Path]:
+    """By key. A file is named SOURCE.KEY.ptxz."""
+    lessons = Path(str(importlib.resources.files("warplens.kernels")))
+    return {path.stem.rpartition(".")[2]: path for path in lessons.glob(f"*/{FOLDER}/*{SUFFIX}")}

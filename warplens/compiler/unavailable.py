@@ -1,0 +1,19 @@
+"""The parts of CUDA that cannot be compiled here, recognised by the errors that they cause."""
+
+import re
+
+_REASONS = {
+    r'device-side kernel launch|"cuda(DeviceSynchronize|Stream\w+|Event\w+|GetLastError)" is undefined': (
+        "WarpLens does not run kernels that launch kernels (dynamic parallelism)."
+    ),
+    r'"curand\w*" is undefined': "cuRAND's device functions need its headers: pip install nvidia-curand.",
+    r'"cufft\w+" is undefined': "cuFFT's types are not available: use float2 or cuComplex.",
+    r'^(texture|surface) is not a template|"(tex|surf)[123]D\w*"': (
+        "WarpLens does not run kernels that use textures."
+    ),
+    r'namespace "thrust" has no member': "Of Thrust, only complex, pair, tuple and functional are available.",
+}
+
+
+def why_unavailable(message: str) -> str:
+    return next((reason for pattern, reason in _REASONS.items() if re.search(pattern, message)), "")

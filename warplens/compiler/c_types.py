@@ -109,7 +109,8 @@ def _members(type: Entry, name: str, offset: int) -> Iterator[Member]:
             yield from _members(type_of(type), f"{name}[{index}]", offset + index * size_of(type_of(type)))
     elif type.tag in _RECORDS:
         for field, start in _fields(type):
-            own = field.name if field.tag == Tag.MEMBER else ""
+            # NVRTC 13.0 describes a base class as a member with a name of its own making.
+            own = "" if field.tag == Tag.INHERITANCE or field.name.startswith("__b_") else field.name
             if not field.get(Attribute.BIT_SIZE):
                 yield from _members(type_of(field), ".".join(filter(None, [name, own])), offset + start)
 

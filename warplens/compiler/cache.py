@@ -40,7 +40,7 @@ def _path(key: str) -> Path:
 @functools.cache
 def _own_fingerprint() -> str:
     """Another version of this package may compile the same source differently."""
-    files = sorted(path for path in Path(__file__).parent.glob("*.*") if path.name != "ptx.py")
+    files = sorted(Path(__file__).parent.glob("*.*"))
     return digest([path.read_bytes() for path in files if path.is_file()])
 
 

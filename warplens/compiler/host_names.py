@@ -3,6 +3,7 @@
 import collections
 import functools
 import re
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from .host_arithmetic import NotPlain
 from .lexing import DIRECTIVE, bare_code, closing, split_arguments, without_comments
 
 _MACRO = re.compile(r"\s*(\w+)(?:\(([^()]*)\))?(.*)", re.S)
-_MOST_STEPS = 50_000
+_MOST_SECONDS = 2
 _MOST_USES = 100
 _NOT_TYPES = ("return", "else", "sizeof", "case")
 
@@ -36,7 +37,7 @@ class HostNames:
     def __init__(self, files: Sequence[File], defines: Sequence[str]) -> None:
         self.code = bare_code(files[0].text)
         self._declarations = declarations(files[0].text)
-        self._steps = 0
+        self._deadline = time.monotonic() + _MOST_SECONDS
         self.macros: dict[str, tuple[list[str] | None, str]] = {}
         for define in defines:
             name, equals, value = define.partition("=")
@@ -59,10 +60,9 @@ class HostNames:
             parameters = None if found[2] is None else split_arguments(found[2])
             self.macros.setdefault(found[1], (parameters, found[3].strip()))
 
-    def step(self, searched: int = 0) -> None:
-        """Ends the work on a file whose definitions run in circles or multiply. A long search counts for more."""
-        self._steps += 1 + searched // 1000
-        if self._steps > _MOST_STEPS:
+    def step(self) -> None:
+        """Ends the work on a file whose definitions multiply. Real files take a few milliseconds."""
+        if time.monotonic() > self._deadline:
             raise NotPlain
 
     def place(self, position: int) -> Place:
@@ -71,7 +71,7 @@ class HostNames:
 
     def _meaning(self, name: str, place: Place) -> Meaning | None:
         """The last value given to `name`, which may be a member such as `block.x`, before `place`."""
-        self.step(len(self._globals) + (place.position - place.function.body if place.function else 0))
+        self.step()
         if name in self.macros and self.macros[name][0] is None:
             return Meaning(self.macros[name][1], place)
         if function := place.function:
@@ -110,9 +110,9 @@ class HostNames:
 
     def calls(self, name: str) -> Iterator[tuple[Place, list[str], list[str]]]:
         """Each call of a function, with its template arguments and its arguments."""
-        self.step(len(self.code))
+        self.step()
         for found in re.finditer(rf"\b{name}\s*+(?:<([^;(){{}}]{{0,300}})>\s*+)?\(", self.code):
-            self.step(50 * len(self._declarations))
+            self.step()
             arguments = self.code[found.end() : closing(self.code, found.end() - 1) or found.end()]
             yield self.place(found.start()), split_arguments(found[1] or ""), split_arguments(arguments)
 

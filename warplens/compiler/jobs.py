@@ -2,7 +2,6 @@
 
 import atexit
 import contextlib
-import os
 import pickle
 import subprocess
 import sys
@@ -41,15 +40,12 @@ class Outcome:
 class _Worker:
     def __init__(self) -> None:
         library = require_nvrtc().library
-        # On Windows NVRTC finds its second library through PATH.
-        search_path = os.pathsep.join([str(Path(library).parent), os.environ.get("PATH", "")])
         self.process = subprocess.Popen(
             [sys.executable, "-I", "-S", str(Path(__file__).with_name("nvrtc_worker.py")), library],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             cwd=Path(__file__).parent,  # NVRTC would otherwise look for headers wherever WarpLens was started
-            env=os.environ | {"PATH": search_path},
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._requests = cast(IO[bytes], self.process.stdin)

@@ -20,7 +20,7 @@ from .python_launches import python_launches
 from .signatures import Declared, Signature, kernel_signatures
 
 _MOST_SITES = 200
-_CONFIGURATION = re.compile(r"<<\s*<(?P<configuration>(?:(?!<<<)[^;]){1,1000}?)>>\s*>\s*\(")
+_CONFIGURATION = re.compile(r"<<\s*<(?P<configuration>(?:(?!<<\s*<)[^;]){1,1000}?)>>\s*>\s*\(")
 _CALLEE = re.compile(r"(\w+)\s*(?:<([^;{}]*)>)?\s*$")
 _ALLOCATORS = "(?:cudaMalloc(?:Managed|Host|Async)?|cudaHostAlloc)"
 

@@ -9,6 +9,7 @@ import pickle
 import queue
 import sys
 import threading
+from pathlib import Path
 
 
 def _strings(texts: list[str]) -> ctypes.Array:
@@ -64,6 +65,10 @@ def _listen(jobs: queue.SimpleQueue) -> None:
 def main(library: str) -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what NVRTC prints must not mix with the answers
+    # NVRTC opens its second library by name alone, which fails in a wheel unless it is loaded already.
+    for pattern in ("libnvrtc-builtins.so.*", "nvrtc-builtins64_*.dll"):
+        for path in Path(library).parent.glob(pattern):
+            ctypes.CDLL(str(path))
     nvrtc = ctypes.CDLL(library)
     nvrtc.nvrtcGetErrorString.restype = ctypes.c_char_p
     jobs: queue.SimpleQueue = queue.SimpleQueue()

@@ -36,7 +36,7 @@ class PythonFile:
     def __init__(self, name: str, text: str) -> None:
         try:
             with warnings.catch_warnings(action="ignore"):
-                self.tree = ast.parse(_OLD_PRINT.sub(r"\1pass", text))
+                self.tree = ast.parse(_OLD_PRINT.sub(r"\1pass", text.replace("\u00a0", " ")))
         except SyntaxError as error:
             place = f"{name}, line {error.lineno}" if error.lineno else name
             raise WarpLensError(f"{place}: this is not Python 3: {error.msg}.", error.lineno) from None

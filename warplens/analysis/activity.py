@@ -1,11 +1,16 @@
 """What each thread of a launch did."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
 from ..model.geometry import WARP_SIZE
+from ..model.plan import Launch
+from ..simulator.machine import Machine
+from ..simulator.records import allocate
+from ..simulator.state import BlockTotals, Trouble, WarpDetail
 
 
 class ThreadState(IntEnum):
@@ -95,3 +100,58 @@ class Activity:
         rows = rows_of(self.detailed_blocks, blocks)
         issued = pick(self.warps["steps"], rows, np.asarray(threads) // WARP_SIZE, np.nan)
         return 1 - self.work(blocks, threads) / np.maximum(issued, 1)
+
+
+def merge_by_block(machines: Sequence[Machine], tables: Sequence[Sequence[np.ndarray]]) -> list[np.ndarray]:
+    """Joins tables that have a row for each of a machine's first blocks. Gives the blocks, then each table.
+
+    Where several machines ran a block, the first that finished it counts.
+    """
+    counts = [min(machine.admitted, len(own[0])) for machine, own in zip(machines, tables, strict=True)]
+    blocks = np.concatenate(
+        [m.blocks_of(np.arange(count)) for m, count in zip(machines, counts, strict=True)]
+    )
+    parts = [[table[:count] for table in own] for own, count in zip(tables, counts, strict=True)]
+    joined = parts[0] if len(parts) == 1 else [np.concatenate(column) for column in zip(*parts, strict=True)]
+    if (blocks[1:] > blocks[:-1]).all():
+        return [blocks, *joined]
+    finished = np.concatenate(
+        [m["totals"]["finished"][:count] for m, count in zip(machines, counts, strict=True)]
+    )
+    order = np.argsort(2 * blocks.astype(np.uint64) + (finished == 0), kind="stable")
+    order = order[np.diff(blocks[order], prepend=-1) != 0]
+    return [blocks[order], *(table[order] for table in joined)]
+
+
+def collect_activity(launch: Launch, machines: Sequence[Machine]) -> Activity:
+    if machines:
+        blocks, totals = merge_by_block(machines, [[machine["totals"]] for machine in machines])
+        details = [[machine["details"], machine["thread_steps"]] for machine in machines]
+        detailed, warps, thread_steps = merge_by_block(machines, details)
+    else:
+        blocks = detailed = np.empty(0, np.int64)
+        totals, warps = allocate(BlockTotals, 0), allocate(WarpDetail, (0, launch.warps_per_block))
+        thread_steps = np.empty((0, launch.block.volume), np.uint32)
+    # The simulator marks the second thread of a race, as it happens. The first is marked here.
+    for machine in machines:
+        for index in np.flatnonzero(machine.incidents["trouble"] == Trouble.RACE):
+            race = machine.incidents[index]
+            race_blocks, threads = machine.threads_of(race["sample_others"][: race["sampled"]])
+            rows = rows_of(detailed, race_blocks)
+            rows, threads = rows[rows >= 0], threads[rows >= 0]
+            np.bitwise_or.at(
+                warps["racing"], (rows, threads // WARP_SIZE), (1 << threads % WARP_SIZE).astype(np.uint32)
+            )
+    return Activity(
+        threads_per_block=launch.block.volume,
+        blocks=blocks,
+        working=totals["working"].astype(np.int32),
+        faulting=totals["faulting"].astype(np.int32),
+        racing=totals["racing"].astype(np.int32),
+        finished=totals["finished"] != 0,
+        steps=totals["steps"],
+        lane_steps=totals["lane_steps"],
+        detailed_blocks=detailed,
+        warps=warps,
+        thread_steps=thread_steps,
+    )

@@ -1,0 +1,57 @@
+"""Whether every required element of each output was written."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from ..model.finding import Element, Finding, Kind
+from ..model.plan import Buffer, Plan
+from ..simulator.memory import Contents
+from ..simulator.state import INCIDENT_SAMPLES
+from .trace import LaunchTrace
+
+
+def unwritten_outputs(
+    plan: Plan, contents: Contents, required: Mapping[str, np.ndarray | None], launches: Sequence[LaunchTrace]
+) -> Iterator[Finding]:
+    for name, wanted in required.items():
+        buffer = plan.buffers[name]
+        writers = [position for position, launch in enumerate(launches) if launch.touches[name].written]
+        position = writers[-1] if writers else len(launches) - 1
+        if (defined := contents.defined.get(name)) is None:
+            defined = np.zeros(buffer.size, bool)
+            for writer in writers:
+                defined |= launches[writer].touches[name].writes(np.arange(buffer.size)) > 0
+        missing = ~defined if wanted is None else wanted & ~defined
+        if missing.any():
+            indices = np.flatnonzero(missing)
+            message = _message(buffer, indices, wanted, launches[position])
+            element = Element(name, int(indices[0]))
+            shown = indices[:INCIDENT_SAMPLES]
+            yield Finding(
+                Kind.UNWRITTEN_OUTPUT, message, (), len(indices), position, element=element, elements=shown
+            )
+
+
+def _message(buffer: Buffer, missing: np.ndarray, wanted: np.ndarray | None, launch: LaunchTrace) -> str:
+    first, count = buffer.name_of(int(missing[0])), len(missing)
+    total = buffer.size if wanted is None else int(wanted.sum())
+    threads = launch.threads
+    if count == total:
+        return f"No thread writes any of {buffer.name}. Check the guard, and that {buffer.name} is meant as an output."
+    if count == 1:
+        what = f"No thread writes {first}."
+    elif missing[-1] - missing[0] == count - 1:
+        what = f"No thread writes {first} to {buffer.name_of(int(missing[-1]))}: {count:,} of {total:,} elements."
+    else:
+        what = (
+            f"No thread writes {first}, nor {count - 1:,} more of the {total:,} elements that need a value."
+        )
+    if threads.faulting:
+        return f"{what} The threads that fault may have been meant to."
+    if threads.working == threads.launched < total:
+        return (
+            f"{what} The launch has only {threads.launched:,} threads: round the grid up with "
+            "(n + block - 1) / block, or loop with a grid stride."
+        )
+    return f"{what} Check that the grid covers every axis, and that no two threads work out the same index."

@@ -1,0 +1,218 @@
+"""Gets to know one launch within a budget: whole if that fits, otherwise by a sample, and where the user looks."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model import limits
+from ..model.plan import Buffer, Launch
+from ..simulator.machine import Machine, Settings
+from ..simulator.memory import Contents
+from ..simulator.program import Program
+from ..simulator.state import Status
+from .sampling import MOST_BLOCKS, Estimate, Measure, Sample
+
+MOST_WHOLE_BLOCKS = 1 << 26
+MOST_WHOLE_THREADS = 1 << 32
+HISTORY_BYTES = 17  # for each element that is used, usually
+FEW_BLOCKS = 8  # no sample of these is quicker than running them
+
+FIRST_TRY_SECONDS = 0.1
+SHORT_SECONDS = 0.6  # a whole run that will end within this needs no sample to show meanwhile
+FIRST_SAMPLE_SECONDS = 0.15
+LEAST_SAMPLE_SECONDS = 2.0
+CLOSE_ENOUGH = 0.01
+SLICE_SECONDS = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """All that is needed to run a launch again."""
+
+    program: Program
+    launch: Launch
+    buffers: Mapping[str, Buffer]
+    contents: Contents
+
+    def machine(self, settings: Settings) -> Machine:
+        return Machine(self.program, self.launch, self.buffers, self.contents, settings)
+
+
+def total_of(name: str) -> Measure:
+    return lambda machine: machine["totals"][name][: machine.admitted]
+
+
+class Exploration:
+    def __init__(
+        self,
+        setting: Setting,
+        budget: float,
+        cancelled: Callable[[], bool],
+        detailed_threads: int = 1 << 22,
+        tracked: bool = True,
+        sample_share: float = 1.0,
+    ) -> None:
+        """`sample_share` is how much of the budget a sample may take, if the whole does not fit."""
+        self.setting, self.budget, self.seconds = setting, budget, 0.0
+        self.done = False
+        self.sample: Sample | None = None
+        self.whole: Machine | None = None
+        self._focused: Machine | None = None
+        self._cancelled, self._tracked, self._sample_share = cancelled, tracked, sample_share
+        self._detailed_threads = detailed_threads
+        self._fits: bool | None = None
+        launch = setting.launch
+        self._blocks = launch.grid.volume
+        self._can_sample = self._blocks > FEW_BLOCKS and not launch.cooperative
+        needed = sum(
+            2 * buffer.nbytes + HISTORY_BYTES * buffer.size * tracked for buffer in setting.buffers.values()
+        )
+        small = self._blocks <= MOST_WHOLE_BLOCKS and launch.threads <= MOST_WHOLE_THREADS
+        if not self._can_sample or (small and needed <= limits.memory_allowance()):
+            self.whole = setting.machine(self._settings(self._blocks, sampled=False))
+            self.whole.queue_first(self._blocks)
+
+    def _settings(self, capacity: int, sampled: bool) -> Settings:
+        tracked = Settings.tracked_elements * self._tracked
+        return Settings(capacity, self._detailed_threads, tracked, sampled)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every block has run to its end."""
+        return self.whole is not None and self.whole.status == Status.DRAINED
+
+    @property
+    def stopped(self) -> bool:
+        return self.whole is not None and self.whole.status == Status.STOPPED
+
+    @property
+    def machines(self) -> list[Machine]:
+        """All that have run any part of it, the most trustworthy first."""
+        if self.complete and self.whole:
+            return [self.whole]
+        sample = [self.sample.deep, self.sample.quick] if self.sample else []
+        return [machine for machine in (self.whole, self._focused, *sample) if machine]
+
+    @property
+    def drawn_machines(self) -> list[Machine]:
+        sample = self.sample.whole_blocks if self.sample and not self.complete else []
+        return [machine for machine in (self.whole, self._focused, *sample) if machine]
+
+    @property
+    def progress(self) -> float:
+        if self.done:
+            return 1.0
+        by_blocks = self._ended() / self._blocks if self._fits is not False else 0
+        return min(max(by_blocks, self.seconds / self.budget), 0.99)
+
+    @property
+    def any_finished(self) -> bool:
+        return self._ended() > 0 or (self.sample is not None and self.sample.any_finished)
+
+    def _ended(self) -> int:
+        return self.whole.admitted - int(self.whole.state["resident"]) if self.whole else 0
+
+    def advance(self, seconds: float) -> None:
+        started = time.perf_counter()
+        spent = self.seconds
+        while not self.done and self.seconds - spent < seconds:
+            self._take_turn(min(seconds, SLICE_SECONDS))
+            self.seconds = spent + time.perf_counter() - started
+            self.done |= self.complete or self.stopped or self.seconds >= self.budget
+
+    def _take_turn(self, seconds: float) -> None:
+        whole = self.whole
+        if whole and (self._fits or not self._can_sample or self._is_short(whole)):
+            whole.run(seconds, self._cancelled)
+            return
+        if not self.sample:
+            capacity = (
+                MOST_BLOCKS
+                if self._tracked
+                else max(self._detailed_threads // self.setting.launch.block.volume, 3)
+            )
+            detailed = (
+                self._detailed_threads // 4 if self._tracked else capacity * self.setting.launch.block.volume
+            )
+            self.sample = Sample(self.setting.machine, self._blocks, capacity, detailed, self._tracked)
+        refined = self.sample.run(seconds, self._cancelled)
+        if self._fits is None and (not refined or self.sample.seconds >= FIRST_SAMPLE_SECONDS):
+            if self.sample.has_estimate or not refined or self.sample.seconds > self.budget / 8:
+                self._fits = (
+                    whole is not None and self._seconds_left(whole, self.sample) <= self.budget - self.seconds
+                )
+        elif self._fits is False:
+            self.done = not refined or self._is_precise() or self.seconds >= self.budget * self._sample_share
+
+    def _is_short(self, whole: Machine) -> bool:
+        expected = whole.seconds * self._blocks / max(self._ended(), 1)
+        return whole.seconds < min(FIRST_TRY_SECONDS, self.budget / 4) or expected < min(
+            SHORT_SECONDS, self.budget / 2
+        )
+
+    def _seconds_left(self, whole: Machine, sample: Sample) -> float:
+        if not sample.has_estimate:
+            # Blocks that wait for each other never end in a sample, but may in a whole run.
+            return 0 if whole.state["resident"] > 1 or self._ended() else np.inf
+        issued = sum(int(total_of("steps")(machine).sum()) for machine in (whole, sample.quick, sample.deep))
+        rate = max(
+            int(total_of("steps")(whole).sum()) / whole.seconds, issued / (whole.seconds + sample.seconds)
+        )
+        return sample.estimate(total_of("steps"), 0).value / max(rate, 1) - whole.seconds
+
+    def _is_precise(self) -> bool:
+        assert self.sample
+        if self.sample.seconds < LEAST_SAMPLE_SECONDS:
+            return False
+        working = self.sample.estimate(total_of("working"), self.setting.launch.block.volume)
+        return working.margin <= CLOSE_ENOUGH * working.value
+
+    def estimate(self, measure: Measure, most: float) -> Estimate:
+        """The launch's total of a count that is at most `most` for a block. Exact once it is complete."""
+        if self.sample and not (self.complete or self.stopped):
+            return self.sample.estimate(measure, most)
+        assert self.whole
+        values = measure(self.whole)
+        if self.complete or self.stopped:
+            return Estimate(int(values.sum()), 0)
+        ended = values[total_of("finished")(self.whole) != 0]
+        left = self._blocks - len(ended)
+        # The first blocks are no fair sample, so the others may hold anything.
+        typical = ended.mean() if len(ended) else values.mean() if len(values) else 0
+        return Estimate(ended.sum() + left * typical, left * max(typical, most - typical))
+
+    def weights(self) -> list[tuple[Machine, float]]:
+        if self.sample and not (self.complete or self.stopped):
+            return self.sample.weights()
+        assert self.whole
+        return [(self.whole, 1 if self.stopped else self._blocks / max(self.whole.admitted, 1))]
+
+    @property
+    def focusing(self) -> bool:
+        return self._focused is not None and self._focused.can_run
+
+    def focus(self, blocks: np.ndarray) -> None:
+        """Queues these blocks to be run with all their detail, in place of any that were queued before."""
+        capacity = min(max(self._detailed_threads // self.setting.launch.block.volume, 1), 1 << 18)
+        blocks = np.asarray(blocks, np.int64).ravel()
+        blocks = blocks[np.sort(np.unique(blocks, return_index=True)[1])]
+        known = min(self._ended(), int(self.whole.state["detailed"])) if self.whole else 0
+        blocks = blocks[(blocks >= known) & (blocks < self._blocks)][:capacity]
+        if self._focused:
+            self._focused.drop_queued()
+            fresh = blocks[~np.isin(blocks, self._focused.blocks_of(np.arange(self._focused.admitted)))]
+            if self._focused.admitted + len(fresh) <= capacity and self._focused.seconds < 10 * self.budget:
+                self._focused.queue(fresh)
+                return
+        self._focused = self.setting.machine(self._settings(capacity, sampled=True)) if len(blocks) else None
+        if self._focused:
+            self._focused.queue(blocks)
+
+    def advance_focus(self, seconds: float) -> None:
+        if self._focused:
+            self._focused.run(seconds, self._cancelled)
+            # A block that never ends must not keep the simulator busy for ever.
+            if self._focused.seconds >= 10 * self.budget:
+                self._focused.status = Status.STOPPED

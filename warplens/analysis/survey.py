@@ -1,0 +1,148 @@
+"""Which threads ran each source line, and the values of their variables. It comes from the debug build."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..compiler.kernel import Variable
+from ..model.expression import Number
+from ..model.finding import ThreadId
+from ..simulator.machine import Machine
+from ..simulator.program import Program
+from ..simulator.records import allocate
+from ..simulator.state import Assignment
+from .activity import lane_bits, merge_by_block, pick, rows_of
+from .exploration import Exploration
+
+MOST_LABELS = 2
+_MOST_THREADS = 1 << 18
+_MOST_ASSIGNMENTS = 1 << 22
+
+
+def detailed_threads(program: Program) -> int:
+    """How many threads a survey can keep the variables of."""
+    return max(min(_MOST_THREADS, _MOST_ASSIGNMENTS // max(len(program.variables), 1)), 4096)
+
+
+def from_register(bits: np.ndarray, dtype: str | np.dtype) -> np.ndarray:
+    dtype = np.dtype(dtype)
+    return (
+        np.asarray(bits).astype(f"i{dtype.itemsize}").view(dtype)
+        if dtype.kind != "b"
+        else np.asarray(bits) & 1 == 1
+    )
+
+
+def written_number(value: Number) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value).lower()
+
+
+@dataclass(frozen=True)
+class VariableValue:
+    name: str
+    line: int
+    first: Number
+    last: Number
+    assignments: int  # of a new value
+
+    def __str__(self) -> str:
+        rest = f" … {written_number(self.last)}" if self.assignments > 1 else ""
+        return f"{self.name} = {written_number(self.first)}{rest}"
+
+
+class Survey:
+    """The methods take arrays of linear block and thread numbers that broadcast together."""
+
+    def __init__(
+        self,
+        program: Program,
+        machines: Sequence[Machine],
+        line_threads: dict[int, int],
+        sampled: bool,
+        labels: Sequence[str],
+        note: str = "",
+    ) -> None:
+        self.line_threads, self.sampled, self.note = line_threads, sampled, note
+        self._lines = {line: place for place, line in enumerate(program.lines)}
+        self._variables = program.variables
+        tables = [[machine["line_masks"], machine["assignments"].swapaxes(0, 1)] for machine in machines]
+        if machines:
+            self._blocks, self._masks, self._assignments = merge_by_block(machines, tables)
+        else:
+            self._blocks = np.empty(0, np.int64)
+            self._masks = np.empty((0, 1, len(self._lines)), np.uint32)
+            self._assignments = allocate(Assignment, (0, len(self._variables), 1))
+        names = {variable.name for variable in self._variables}
+        self.labels = tuple(name for name in labels if name in names) or self._index_variables(program)
+
+    def _index_variables(self, program: Program) -> tuple[str, ...]:
+        """The kernel's first whole numbers that tell threads apart, preferring those that tell blocks apart too."""
+        ranked = []
+        for number, variable in enumerate(self._variables):
+            if variable.function == program.kernel.entry and np.dtype(variable.dtype).kind in "iu":
+                rows = np.unique(np.linspace(0, len(self._blocks) - 1, min(len(self._blocks), 5)).astype(int))
+                given = self._assignments[rows, number]
+                values = np.ma.masked_array(given["first"], given["count"] == 0)
+                if len(np.unique(values.compressed())) > 1:
+                    per_thread, per_block = (
+                        (np.ma.ptp(values, axis=axis) != 0).filled(False).any() for axis in (1, 0)
+                    )
+                    ranked.append((-(2 * per_thread + per_block), variable.line, number))
+        best = sorted(
+            rank[1:] for rank in sorted(ranked)[:MOST_LABELS] if rank[0] == min(ranked)[0] or rank[0] <= -2
+        )
+        return tuple(dict.fromkeys(self._variables[number].name for _, number in best))
+
+    def covers(self, blocks: np.ndarray) -> np.ndarray:
+        return rows_of(self._blocks, blocks) >= 0
+
+    def ran(self, line: int, blocks: np.ndarray, threads: np.ndarray) -> np.ndarray:
+        if line not in self._lines:
+            return np.zeros(np.broadcast(blocks, threads).shape, bool)
+        return lane_bits(self._masks[:, :, self._lines[line]], rows_of(self._blocks, blocks), threads)
+
+    def values(self, name: str, blocks: np.ndarray, threads: np.ndarray) -> np.ma.MaskedArray:
+        """The first value that each thread gave the variable; masked where it gave none."""
+        rows = rows_of(self._blocks, blocks)
+        found = np.ma.masked_all(np.broadcast(rows, threads).shape, np.int64)
+        for number, variable in reversed(list(enumerate(self._variables))):
+            if variable.name == name:
+                given = self._assignments[:, number]
+                first = from_register(pick(given["first"], rows, threads, 0), variable.dtype)
+                found = np.ma.where(
+                    pick(given["count"], rows, threads, 0) > 0, first, found.astype(first.dtype)
+                )
+        return found
+
+    def variables(self, thread: ThreadId) -> list[VariableValue]:
+        row = int(rows_of(self._blocks, np.array(thread.block)))
+        given = self._assignments[row, :, thread.thread] if row >= 0 else ()
+        found = [
+            _value(variable, each)
+            for variable, each in zip(self._variables, given, strict=False)
+            if each["count"]
+        ]
+        return sorted(found, key=lambda value: value.line)
+
+
+def _value(variable: Variable, given: np.void) -> VariableValue:
+    first, last = from_register(np.array([given["first"], given["last"]]), variable.dtype).tolist()
+    return VariableValue(variable.name, variable.line, first, last, int(given["count"]))
+
+
+def count_line_threads(exploration: Exploration) -> dict[int, int]:
+    lines = exploration.setting.program.lines
+    if exploration.sample is None or exploration.complete:
+        ((machine, weight),) = exploration.weights()
+        counts = weight * machine["line_threads"]
+    else:
+
+        def threads_on(place: int) -> float:
+            def measure(machine: Machine) -> np.ndarray:
+                return np.bitwise_count(machine["line_masks"][: machine.admitted, :, place]).sum(axis=1)
+
+            return exploration.estimate(measure, exploration.setting.launch.block.volume).value
+
+        counts = np.array([threads_on(place) for place in range(len(lines))])
+    return dict(sorted((line, round(count)) for line, count in zip(lines, counts.tolist(), strict=True)))

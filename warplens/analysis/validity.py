@@ -1,0 +1,47 @@
+"""Why a GPU would refuse a launch."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from ..compiler.compile import kernel_resources
+from ..model.device import SIMULATED_DEVICE, broken_limits
+from ..model.expression import split_list
+from ..model.plan import Launch
+from ..model.source import Source
+from ..simulator.program import Program
+from .occupancy import occupancy
+
+STATIC_SHARED_BYTES = 48 * 1024
+
+
+def launch_problems(source: Source, launch: Launch, program: Program) -> Iterator[str]:
+    device = SIMULATED_DEVICE
+    if broken := broken_limits(launch, device, program.static_shared):
+        swapped = any(each.control == "block" for each in broken) and 0 < launch.grid.volume <= 1024
+        hint = " Are the grid and the block the wrong way round?" * (swapped and launch.block.volume > 1024)
+        yield from (each.message + hint * (each.control == "block") for each in broken)
+        return
+    if program.static_shared > STATIC_SHARED_BYTES:
+        yield (
+            f"The kernel declares {program.static_shared} bytes of shared arrays; the limit is {STATIC_SHARED_BYTES}. "
+            "More must be dynamic shared memory."
+        )
+        return
+    bounds = re.search(
+        r"\.maxntid\s+([\d, ]+)", program.symbols.module.functions[program.kernel.entry].directives
+    )
+    if bounds and launch.block.volume > (most := math.prod(map(int, split_list(bounds[1])))):
+        yield f"The block has {launch.block.volume} threads; the limit in the kernel's __launch_bounds__ is {most}."
+    if launch.cooperative:
+        resources = kernel_resources(source, launch.kernel, device.architecture)
+        shared = resources.shared_bytes + launch.shared_bytes
+        fitting = (
+            device.multiprocessors
+            * occupancy(device, launch.block.volume, resources.registers, shared).blocks_per_sm
+        )
+        if launch.grid.volume > fitting:
+            yield (
+                f"A cooperative launch needs all its {launch.grid.volume} blocks on the GPU at once; the limit on the "
+                f"{device.name} is {fitting} blocks of this size. Use a smaller grid, and a grid-stride loop."
+            )

@@ -1,0 +1,349 @@
+"""One launch on the simulated GPU: queue blocks, run for a while, and read what they did."""
+
+import ctypes
+import functools
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..compiler.arguments import pack_arguments
+from ..model import limits
+from ..model.device import SIMULATED_DEVICE
+from ..model.errors import Cancelled
+from ..model.plan import Buffer, Launch
+from . import state
+from .decoder import REFUSE
+from .memory import Contents, Memory, Region
+from .operands import Special
+from .program import Program, refusal
+from .records import address_of, allocate, dtype_of
+from .services import Services
+from .slots import Slot, SlotMaker
+from .special_registers import BLOCK_INDEX
+from .state import DEFINED, LANES, Space, Status, Use, WarpOrder
+from .symbols import FIRST_BUFFER, FIRST_HEAP, FIRST_PARAMETER, FIRST_VARIABLE, GRID_WORKSPACE
+from .translation import RETURN_ADDRESS_BYTES
+
+__all__ = ["Machine", "Settings", "WarpOrder"]
+
+_HANDLER = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 4)
+_NO_LIMIT = 1 << 61
+_SLICE_SECONDS = 0.004  # between looks at the clock and at `cancelled`
+LOGGED_EVENTS = 1 << 17
+
+
+@dataclass(frozen=True)
+class Settings:
+    capacity: int  # the most blocks that will be queued
+    detailed_threads: int = 1 << 22
+    tracked_elements: int = _NO_LIMIT  # a larger buffer has no history; 0 turns off shared memory's too
+    sampled: bool = False
+    step_cap: int = _NO_LIMIT  # a block is abandoned once one of its warps has issued this many instructions
+    order: WarpOrder = WarpOrder.ASCENDING
+    recorded: int = -1  # the place in the queue of a block to log
+    resident_blocks: int = 0  # as many as the device could hold at once; 0 to go by the block's size alone
+
+
+class Machine:
+    def __init__(
+        self,
+        program: Program,
+        launch: Launch,
+        buffers: Mapping[str, Buffer],
+        contents: Contents,
+        settings: Settings,
+    ) -> None:
+        self.program, self.launch, self.settings = program, launch, settings
+        self.status = Status.RUNNING
+        self.seconds = 0.0
+        self._contents = contents
+        self.memory = Memory(settings.sampled)
+        arguments = self._fill_memory(buffers)
+        self.services = Services(self.memory)
+        self._maker = SlotMaker(program, launch, arguments, settings.tracked_elements > 0)
+        self.shared_buffers = self._maker.shared_buffers
+        self.slots: dict[int, Slot] = {}
+        self._queue: np.ndarray | None = None
+        self._slice = 2000
+        self.state = allocate(state.Machine)
+        self._arrays: dict[str, np.ndarray] = {}
+        self._describe_program()
+        self._make_tables()
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        """A table that the compiled code fills, by its name in `state.Machine`."""
+        return self._arrays[name]
+
+    def _attach(self, name: str, array: np.ndarray) -> None:
+        self._arrays[name] = array
+        self.state[name] = address_of(array)
+
+    def _fill_memory(self, buffers: Mapping[str, Buffer]) -> list[bytes]:
+        memory, contents, most = self.memory, self._contents, self.settings.tracked_elements
+        addresses = {}
+        for number, (name, buffer) in enumerate(buffers.items(), FIRST_BUFFER):
+            region = Region(
+                buffer, np.ascontiguousarray(contents.arrays[name]), tracked=0 < most >= buffer.size
+            )
+            region.undefined, region.defined = name in contents.defined, contents.defined.get(name)
+            addresses[name] = memory.add(number, region)
+        arguments = pack_arguments(self.program.kernel, self.launch, buffers, addresses)
+        for number, (parameter, data) in enumerate(
+            zip(self.program.kernel.parameters, arguments, strict=True)
+        ):
+            memory.add(
+                FIRST_PARAMETER + number,
+                _bytes_region(parameter.name, np.frombuffer(data, np.uint8), Space.CONSTANT),
+            )
+        memory.add(
+            GRID_WORKSPACE, replace(_bytes_region("(grid sync)", np.zeros(64, np.uint8)), internal=True)
+        )
+        symbols = self.program.symbols
+        for number, variable in enumerate(symbols.variables, FIRST_VARIABLE):
+            data = contents.arrays.get(_variable_key(variable.name))
+            data = symbols.initial_contents(variable) if data is None else data
+            item = variable.align if variable.align <= 8 and data.size % variable.align == 0 else 1
+            space = Space.CONSTANT if variable.space == "const" else Space.GLOBAL
+            region = _bytes_region(variable.name, data.view(f"u{item}"), space)
+            memory.add(number, replace(region, tracked=most > 0 and space == Space.GLOBAL))
+        for number, region in contents.heap.items():
+            memory.add(number, replace(region, written=False))
+        return arguments
+
+    def _describe_program(self) -> None:
+        program, launch, settings, machine = self.program, self.launch, self.settings, self.state
+        self.thread_bits = (launch.warps_per_block * LANES - 1).bit_length()
+        self.site_shift = state.DISTANCE_BITS + self.thread_bits + settings.capacity.bit_length()
+        self.time_shift = self.site_shift + len(program.sites).bit_length()
+        device = SIMULATED_DEVICE
+        per_sm = min(device.blocks_per_sm, device.warps_per_sm // launch.warps_per_block)
+        facts = {
+            **{name: address for name, address in program.parts.items() if name not in ("run", "access")},
+            "program_size": len(program.ops),
+            "entry": program.entry,
+            "shared_arrays": len(self.shared_buffers),
+            "arena_bytes": self._maker.arena_bytes,
+            "stack_bytes": program.stack_bytes,
+            "rows": program.rows,
+            "first_lasting_row": program.first_lasting_row,
+            "block_index_rows": [program.fixed_rows.get(Special(name), 0) for name in BLOCK_INDEX],
+            "grid_x": launch.grid.x,
+            "grid_y": launch.grid.y,
+            "warps_per_block": launch.warps_per_block,
+            "threads_per_block": launch.block.volume,
+            "thread_bits": self.thread_bits,
+            "site_shift": self.site_shift,
+            "time_shift": self.time_shift,
+            "last_time": (1 << 63 - self.time_shift) - 1,
+            "most_resident": min(
+                settings.resident_blocks or per_sm * device.multiprocessors, settings.capacity
+            ),
+            "order": settings.order,
+            "step_cap": settings.step_cap,
+            "recorded": settings.recorded,
+            "warp_quota": LOGGED_EVENTS // 2 // launch.warps_per_block,
+            "lines": len(program.lines),
+            "detailed": min(settings.capacity, settings.detailed_threads // launch.block.volume),
+            "more_to_come": settings.sampled or settings.recorded >= 0,
+        }
+        for name, value in facts.items():
+            machine[name] = value
+
+    def _make_tables(self) -> None:
+        program, launch = self.program, self.launch
+        detailed, warps, threads = int(self.state["detailed"]), launch.warps_per_block, launch.block.volume
+        sites = allocate(state.Site, len(program.sites))
+        for name in ("line", "use", "strength", "in_library"):
+            sites[name] = [getattr(site, name) for site in program.sites]
+        logged = LOGGED_EVENTS * (self.settings.recorded >= 0)
+        tables = {
+            "program": program.table,
+            "sites": sites,
+            "allocations": self.memory.table,
+            "slots": np.zeros(int(self.state["most_resident"]), np.int64),
+            "publications": allocate(
+                state.Publication, 4 * state.PUBLICATIONS * ("synchronise" in program.parts)
+            ),
+            "totals": allocate(state.BlockTotals, self.settings.capacity),
+            "details": allocate(state.WarpDetail, (detailed, warps)),
+            "thread_steps": np.zeros((detailed, threads), np.uint32),
+            "incidents": allocate(state.Incident, state.MOST_INCIDENTS),
+            "line_threads": np.zeros(len(program.lines), np.int64),
+            "line_masks": np.zeros((detailed, warps, len(program.lines)), np.uint32),
+            "assignments": allocate(state.Assignment, (len(program.variables), detailed, threads)),
+            "events": allocate(state.Event, logged),
+            "values": np.zeros((5 * logged, LANES), np.int64),
+        }
+        for name, table in tables.items():
+            self._attach(name, table)
+
+    @property
+    def queued(self) -> int:
+        return int(self.state["queued"])
+
+    @property
+    def admitted(self) -> int:
+        return int(self.state["admitted"])
+
+    @property
+    def steps(self) -> int:
+        return int(self.state["steps"])
+
+    @property
+    def resident(self) -> list[Slot]:
+        return [self.slots[address] for address in self["slots"][: self.state["resident"]].tolist()]
+
+    @property
+    def running_lines(self) -> list[int]:
+        """Where the lanes that wait for nothing have got to."""
+        lines = []
+        for warp in (warp for slot in self.resident for warp in slot.warps):
+            moving = (warp["live"] & ~(warp["at_barrier"] | warp["meeting"])) >> np.arange(LANES) & 1 == 1
+            if moving.any() and warp["steps"]:
+                lines.append(self.program.ops[warp["pcs"][moving].min()].site.line)
+        return [line for line in lines if line]
+
+    @property
+    def can_run(self) -> bool:
+        if self.status in (Status.DRAINED, Status.STARVED):
+            return self.admitted < self.queued
+        return self.status != Status.STOPPED and self.queued > 0
+
+    def queue_first(self, count: int) -> None:
+        """Queues the grid's blocks in their own order, up to this many in all."""
+        self.state["queued"] = min(count, self.settings.capacity)
+
+    def queue(self, blocks: np.ndarray, only_warps: np.ndarray | None = None) -> None:
+        if self._queue is None:
+            self._queue = np.zeros(self.settings.capacity, np.int64)
+            self._attach("queue", self._queue)
+            if only_warps is not None:
+                self._attach("only_warps", np.zeros(self.settings.capacity, np.int64))
+        start, end = self.queued, min(self.queued + len(blocks), self.settings.capacity)
+        self._queue[start:end] = blocks[: end - start]
+        if only_warps is not None:
+            self["only_warps"][start:end] = only_warps[: end - start]
+        self.state["queued"] = end
+
+    def drop_queued(self) -> None:
+        self.state["queued"] = self.admitted
+
+    def blocks_of(self, serials: np.ndarray) -> np.ndarray:
+        return serials if self._queue is None else self._queue[serials]
+
+    def run(self, seconds: float, cancelled: Callable[[], bool] = lambda: False) -> None:
+        """Runs for about this long, or until it can go no further. How it is sliced changes no result."""
+        started = time.perf_counter()
+        machine, run = address_of(self.state), _HANDLER(self.program.parts["run"])
+        now = started
+        while self.can_run and now - started < seconds:
+            if cancelled():
+                raise Cancelled
+            if self.steps >= self.state["step_limit"]:
+                self.state["step_limit"] = self.steps + self._slice
+            before, steps_before = now, self.steps
+            self.status = Status(run(machine, 0, 0, 0))
+            now = time.perf_counter()
+            if self.status == Status.OUT_OF_STEPS:
+                rate = (self.steps - steps_before) / max(now - before, 1e-6)
+                self._slice = int(min(4 * self._slice, max(rate * _SLICE_SECONDS, 500)))
+            self._serve()
+        summarise = _HANDLER(self.program.parts["summarise"])
+        for slot in self.resident:
+            summarise(machine, address_of(slot.warps), 0, 0)
+        self.seconds += time.perf_counter() - started
+
+    def _serve(self) -> None:
+        machine = self.state
+        if self.status == Status.NEEDS_SLOT:
+            count = len(self.slots) + 1
+            if count & count - 1 == 0 and count > 16:
+                limits.require_memory(
+                    2 * count * self._maker.slot_bytes, "The blocks that wait for each other"
+                )
+            slot = self._maker.make()
+            self["slots"][len(self.slots)] = address_of(slot.block)
+            self.slots[address_of(slot.block)] = slot
+            machine["slot_count"] = count
+        elif self.status == Status.NEEDS_MEMORY:
+            op = self.program.ops[machine["paused_pc"]]
+            need = Use(int(machine["paused_mask"]).bit_length() - 1)
+            self.memory.prepare(int(machine["subject"]), need, op.size, op.site.use != Use.READ)
+        elif self.status == Status.HOST_CALL:
+            self._call_service()
+
+    def _call_service(self) -> None:
+        machine = self.state
+        op = self.program.ops[machine["paused_pc"]]
+        if op.callee == REFUSE:
+            raise refusal(self.program.kernel, op)
+        slot = self.resident[machine["current"]]
+        warp = (int(machine["paused_warp"]) - address_of(slot.warps)) // dtype_of(state.Warp).itemsize
+        for lane in range(LANES):
+            if machine["paused_mask"] >> lane & 1:
+                stack = slot.stacks[warp, lane]
+                frame = slot.registers[warp, state.FRAME_ROW, lane] - state.LOCAL_ORIGIN + op.offset
+                words = stack[frame + RETURN_ADDRESS_BYTES :].view(np.int64)
+                self.services.call(
+                    op.callee, words, functools.partial(self._bytes_at, slot, stack), op.site.line
+                )
+        machine["muted"] = self.services.muted
+
+    def _bytes_at(self, slot: Slot, stack: np.ndarray, address: int) -> np.ndarray:
+        if 0 <= address - state.LOCAL_ORIGIN < stack.size:
+            return stack[address - state.LOCAL_ORIGIN :]
+        number = address - state.SHARED_WINDOW >> state.SHARED_REGION_BITS
+        if 0 < number < len(slot.shared):
+            offset = address - state.SHARED_WINDOW - state.shared_origin(number)
+            start = slot.shared["data"][number] - address_of(slot.arena)
+            return slot.arena[start : start + slot.shared["size"][number]][max(offset, 0) :]
+        return self.memory.bytes_at(address)
+
+    def buffer_of(self, number: int) -> Buffer | None:
+        """By the allocation number in an incident or an event."""
+        if number > state.MOST_ALLOCATIONS:
+            return self.shared_buffers[number - state.MOST_ALLOCATIONS - 1]
+        return self.memory.regions[number].buffer if number in self.memory.regions else None
+
+    def region_of(self, buffer: str) -> Region:
+        return next(
+            each
+            for number, each in self.memory.regions.items()
+            if number >= FIRST_BUFFER and each.buffer.name == buffer
+        )
+
+    def threads_of(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The blocks and threads that the compiled code's thread numbers stand for."""
+        return self.blocks_of(numbers >> self.thread_bits), numbers & (1 << self.thread_bits) - 1
+
+    @property
+    def incidents(self) -> np.ndarray:
+        return self["incidents"][: self.state["incident_count"]]
+
+    def contents(self) -> Contents:
+        """Memory as the launch has left it. The machine must not run again."""
+        arrays, defined = dict(self._contents.arrays), dict(self._contents.defined)
+        for number, region in self.memory.regions.items():
+            if not region.written or not FIRST_VARIABLE <= number < FIRST_HEAP:
+                continue
+            name = region.buffer.name
+            region.data.flags.writeable = False
+            if number < FIRST_BUFFER:
+                arrays[_variable_key(name)] = region.data.view(np.uint8)
+                continue
+            arrays[name] = region.data.reshape(region.buffer.shape)
+            if name in defined and (flags := region.by_element("flags")) is not None:
+                marked = flags & DEFINED != 0
+                defined[name] = marked.any(axis=1) if marked.shape[1] > 1 else marked[:, 0]
+        return Contents(arrays, defined, self.services.heap)
+
+
+def _variable_key(name: str) -> str:
+    """Keeps a `__device__` variable apart from a buffer of the same name."""
+    return f"::{name}"
+
+
+def _bytes_region(name: str, data: np.ndarray, space: Space = Space.GLOBAL) -> Region:
+    return Region(Buffer(name, data.dtype, data.shape, "zeros", "scratch"), data, space, tracked=False)

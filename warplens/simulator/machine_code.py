@@ -1,0 +1,165 @@
+"""Gives the address of each handler's machine code, compiling it on first use.
+
+Numba compiles in processes of their own, side by side, and the object code is kept in the user's cache.
+So a warm start never imports Numba, and compiling never holds up the window.
+"""
+
+import base64
+import contextlib
+import functools
+import hashlib
+import importlib.metadata
+import os
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from ..model.errors import Cancelled, WarpLensError
+from ..model.folders import cache_folder, write_atomically
+
+Progress = Callable[[str, float], None]
+
+PROCESSES = min(os.cpu_count() or 1, 4)
+_HERE = Path(__file__).parent
+_DIGEST_BYTES = hashlib.sha256().digest_size
+
+_lock = threading.Lock()
+_addresses: dict[str, int] = {}
+_requests: dict[str, Future[bytes]] = {}
+_idle_compilers: queue.LifoQueue[subprocess.Popen[str]] = queue.LifoQueue()
+
+
+def symbol_of(name: str) -> str:
+    return "warplens_" + name.encode().hex()
+
+
+def target_machine() -> Any:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    llvm.initialize_native_asmparser()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    return target.create_target_machine(
+        cpu=llvm.get_host_cpu_name(),
+        features=llvm.get_host_cpu_features().flatten(),
+        codemodel="jitdefault",
+        jit=True,
+    )
+
+
+@functools.cache
+def _engine() -> Any:
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+
+
+@functools.cache
+def _folder() -> Path:
+    """One folder for each version of the simulator, of its compiler and of the processor."""
+    sources = [
+        _HERE / "state.py",
+        _HERE / "records.py",
+        _HERE / "forms.py",
+        *sorted(_HERE.glob("native/*.py")),
+    ]
+    facts = (
+        importlib.metadata.version("llvmlite"),
+        llvm.get_host_cpu_name(),
+        llvm.get_host_cpu_features().flatten(),
+    )
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources) + repr(facts).encode())
+    return cache_folder("simulator") / digest.hexdigest()[:16]
+
+
+def _path(name: str) -> Path:
+    # Some file systems cannot tell min.NaN from min.nan.
+    return _folder() / hashlib.sha256(name.encode()).hexdigest()[:24]
+
+
+def _cached(name: str) -> bytes | None:
+    try:
+        stored = _path(name).read_bytes()
+    except OSError:
+        return None
+    code = stored[_DIGEST_BYTES:]
+    return code if hashlib.sha256(code).digest() == stored[:_DIGEST_BYTES] else None
+
+
+def _start_compiler() -> subprocess.Popen[str]:
+    # Numba's own optimiser is off: each handler is optimised once, whole, after linking.
+    settings = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
+    return subprocess.Popen(
+        [sys.executable, "-m", f"{__package__}.native"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=os.environ | settings,
+    )
+
+
+def warm_up() -> None:
+    """Starts a compiling process ahead of need. It ends when this process does."""
+    if _idle_compilers.empty():
+        _idle_compilers.put(_start_compiler())
+
+
+def _compile(name: str) -> bytes:
+    """The handler's object code, which is empty if the simulator has no such handler."""
+    try:
+        compiler = _idle_compilers.get_nowait()
+    except queue.Empty:
+        compiler = _start_compiler()
+    assert compiler.stdin and compiler.stdout
+    with contextlib.suppress(OSError):
+        print(name, file=compiler.stdin, flush=True)
+    said = []
+    for line in compiler.stdout:
+        if line.startswith("="):
+            _idle_compilers.put(compiler)
+            code = base64.b64decode(line[1:])
+            with contextlib.suppress(OSError):
+                write_atomically(_path(name), hashlib.sha256(code).digest() + code)
+            return code
+        said.append(line)
+    compiler.wait()
+    raise WarpLensError(f"The simulator could not compile its '{name}' instruction:\n{''.join(said[-30:])}")
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(PROCESSES, "warplens-compile")
+
+
+def _load(name: str, code: bytes) -> None:
+    if code and name not in _addresses:
+        _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
+        _engine().finalize_object()
+    _addresses[name] = _engine().get_function_address(symbol_of(name)) if code else 0
+
+
+def addresses(names: Iterable[str], cancelled: Callable[[], bool], progress: Progress) -> dict[str, int]:
+    """By name; 0 for an instruction that is not simulated."""
+    wanted = list(dict.fromkeys(names))
+    with _lock:
+        for name in wanted:
+            if name not in _addresses and name not in _requests:
+                if (code := _cached(name)) is not None:
+                    _load(name, code)
+                else:
+                    _requests[name] = _pool().submit(_compile, name)
+        compiling = {name: _requests[name] for name in wanted if name not in _addresses}
+    while unfinished := wait(compiling.values(), timeout=0.02).not_done:
+        progress("Preparing the simulator (once only)", 1 - len(unfinished) / len(compiling))
+        if cancelled():
+            raise Cancelled
+    with _lock:
+        for name, request in compiling.items():
+            _requests.pop(name, None)
+            _load(name, request.result())
+    return {name: _addresses[name] for name in wanted}

@@ -1,0 +1,69 @@
+"""The compiling process: reads handlers' names, a line each, and answers with their object code."""
+
+import base64
+import functools
+import re
+import sys
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+from numba.core import types
+
+from ..forms import NotSimulated
+from ..machine_code import symbol_of, target_machine
+from ..state import Instruction, Machine, Warp
+from .catalogue import find_recipe
+from .operation import OPERATION_SYMBOL, on_registers
+from .pointers import Pointer
+
+HANDLER = types.int64(Pointer(Machine), Pointer(Warp), Pointer(Instruction), types.int64)
+OPERATION = types.int64(*[types.int64] * 4)
+
+
+@functools.cache
+def _translate(function: Any, signature: Any) -> tuple[str, str]:
+    callback = numba.cfunc(signature, error_model="numpy", _nrt=False)(function)
+    # A GPU's integers wrap round, so LLVM may not assume that they never overflow.
+    return re.sub(r" n[su]w\b", "", callback.inspect_llvm()), callback.native_name
+
+
+def _module(function: Any, signature: Any, symbol: str) -> Any:
+    text, name = _translate(function, signature)
+    module = llvm.parse_assembly(text)
+    module.get_function(name).name = symbol
+    return module
+
+
+def object_code(name: str) -> bytes:
+    recipe = find_recipe(name)
+    module = _module(recipe.handler, HANDLER, symbol_of(name))
+    if recipe.operation:
+        module.link_in(_module(on_registers(recipe.operation), OPERATION, OPERATION_SYMBOL))
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration and value.name != symbol_of(name):
+            value.linkage = "internal"
+    machine = target_machine()
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.slp_vectorization = True
+    builder = llvm.create_pass_builder(machine, tuning)
+    builder.getModulePassManager().run(module, builder)
+    needed = [value.name for value in module.functions if re.match("numba|_?Py|NRT", value.name)]
+    assert not needed, f"{name} must run without Numba's runtime, but calls {needed}"
+    return machine.emit_object(module)
+
+
+def main() -> None:
+    # Numba wants an address for what it links, though its own copy of the code is never run.
+    llvm.add_symbol(OPERATION_SYMBOL, 1)
+    for line in sys.stdin:
+        try:
+            answer = base64.b64encode(object_code(line.strip())).decode()
+        except NotSimulated:
+            answer = ""
+        print(f"={answer}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

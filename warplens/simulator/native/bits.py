@@ -1,0 +1,81 @@
+"""Processor instructions that Numba has no word for."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from ..state import LANES
+from .pointers import BYTES, INT64
+
+DEFINED_AT_ZERO = ir.IntType(1)(0)
+VECTOR = ir.VectorType(INT64, LANES)
+
+
+def _on_integers(build: Callable[..., Any], result: Any = types.int64) -> Any:
+    """An intrinsic over int64 values, from a function of an LLVM builder and those values."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return build(builder, *values)
+
+    if build.__code__.co_argcount == 2:
+        return intrinsic(lambda typing, a: (result(types.int64), code))
+    return intrinsic(lambda typing, a, b: (result(types.int64, types.int64), code))
+
+
+def _high_product(builder: Any, a: Any, b: Any) -> Any:
+    wide = ir.IntType(128)
+    return builder.trunc(
+        builder.lshr(builder.mul(builder.zext(a, wide), builder.zext(b, wide)), wide(64)), INT64
+    )
+
+
+count_bits = _on_integers(lambda builder, a: builder.ctpop(a))
+lowest_bit = _on_integers(lambda builder, a: builder.cttz(a, DEFINED_AT_ZERO))
+leading_zeros = _on_integers(lambda builder, a: builder.ctlz(a, DEFINED_AT_ZERO))
+reverse_bits = _on_integers(lambda builder, a: builder.bitreverse(a))
+unsigned_less = _on_integers(lambda builder, a, b: builder.icmp_unsigned("<", a, b), types.boolean)
+unsigned_shift = _on_integers(lambda builder, a, b: builder.lshr(a, b))
+unsigned_divide = _on_integers(lambda builder, a, b: builder.udiv(a, b))
+unsigned_high_product = _on_integers(_high_product)
+
+
+@intrinsic
+def fused(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = values[0].type
+        return builder.call(
+            builder.module.declare_intrinsic("llvm.fma", [kind], ir.FunctionType(kind, [kind] * 3)), values
+        )
+
+    return a(a, a, a), build
+
+
+@intrinsic
+def fill_zeros(typing: Any, start: Any, size: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        cgutils.memset(builder, builder.inttoptr(values[0], BYTES), values[1], 0)
+        return context.get_dummy_value()
+
+    return types.void(types.int64, types.int64), build
+
+
+def _lane_test(test: Callable[[Any, Any, Any], Any]) -> Any:
+    """An intrinsic that tests a whole row against one value, and gives the mask of the lanes that pass."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row = builder.load(builder.bitcast(values[0], VECTOR.as_pointer()), align=8)
+        first = builder.insert_element(VECTOR(None), values[1], INT64(0))
+        everywhere = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.zext(builder.bitcast(test(builder, row, everywhere), ir.IntType(LANES)), INT64)
+
+    return intrinsic(lambda typing, row, value: (types.int64(row, types.int64), build))
+
+
+lanes_equal = _lane_test(lambda builder, row, value: builder.icmp_unsigned("==", row, value))
+lanes_below = _lane_test(lambda builder, row, value: builder.icmp_unsigned("<", row, value))
+lanes_with_bits = _lane_test(
+    lambda builder, row, value: builder.icmp_unsigned("!=", builder.and_(row, value), VECTOR(None))
+)

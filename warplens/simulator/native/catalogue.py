@@ -1,0 +1,94 @@
+"""Finds the code for a handler's name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..forms import Form, NotSimulated
+from . import (
+    access,
+    barriers,
+    calls,
+    grid,
+    incidents,
+    loops,
+    meetings,
+    observers,
+    ordering,
+    races,
+    scheduler,
+    transfers,
+    warp_operations,
+)
+from .arithmetic import find_operation
+from .operation import Operation, atomic, lanewise
+from .transfers import Handler
+
+FIXED: dict[str, Handler] = {
+    handler.__name__: handler
+    for handler in (
+        grid.run,
+        grid.summarise,
+        scheduler.run_block,
+        loops.check_loop,
+        incidents.report,
+        access.access,
+        races.track_reads,
+        races.track_writes,
+        ordering.fence,
+        ordering.synchronise,
+        barriers.wait,
+        barriers.arrive,
+        barriers.settle_barriers,
+        meetings.meet,
+        meetings.settle_meetings,
+        warp_operations.sync_warp,
+        calls.enter,
+        calls.leave,
+        calls.spill,
+        calls.reload,
+        calls.trap,
+        calls.host,
+        calls.active_mask,
+        calls.read_clock,
+        observers.mark_line,
+        observers.watch,
+        observers.log_access,
+    )
+}
+
+FAMILIES: dict[str, Callable[[Form], Handler]] = {
+    "load": lambda form: transfers.load(_scalar(form)),
+    "store": lambda form: transfers.store(_scalar(form)),
+    "shfl": lambda form: warp_operations.shuffle(form.modifiers[0]),
+    "vote": lambda form: warp_operations.vote(form.modifiers[0]),
+    "match": lambda form: warp_operations.match(form.modifiers[0], form.types[0].name),
+    "redux": lambda form: warp_operations.reduce(form.modifiers[0], form.types[0].name),
+}
+ATOMICS = {size: atomic(np.dtype(f"u{size}").type) for size in (2, 4, 8)}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    handler: Handler
+    operation: Operation | None = None  # what the handler's `operate` stands for
+
+
+def _scalar(form: Form) -> Any:
+    kind = form.types[0]
+    return np.dtype(f"{'i' if kind.signed else 'u'}{kind.size}").type
+
+
+def find_recipe(name: str) -> Recipe:
+    if name in FIXED:
+        return Recipe(FIXED[name])
+    form = Form.of(name)
+    if form.base in FAMILIES:
+        return Recipe(FAMILIES[form.base](form))
+    if form.base == "atom":
+        if not form.types or form.types[0].size not in ATOMICS:
+            raise NotSimulated
+        return Recipe(ATOMICS[form.types[0].size], find_operation(Form.of(name.removeprefix("atom."))))
+    return Recipe(lanewise, find_operation(form))

@@ -1,0 +1,86 @@
+"""Counts the sectors of a global request, and the bank conflicts of a shared one."""
+
+from ..state import ALL_LANES, LANES, Instruction, Machine, Site
+from .bits import count_bits, lanes_below, lanes_equal, lowest_bit
+from .pointers import compiled, lanes, stack_row
+
+SECTOR_BITS = 5
+BANKS = 32
+PASS_BYTES = 4 * BANKS
+
+
+@compiled
+def count_sectors(machine: Machine, instruction: Instruction, site: Site, mask: int) -> None:
+    offsets = machine.offsets
+    sectors = 0
+    previous = -1
+    ascending = True
+    for lane in lanes(mask):
+        sector = offsets[lane] >> SECTOR_BITS
+        sectors += sector != previous
+        ascending &= sector >= previous
+        previous = sector
+    if not ascending:
+        numbers = stack_row()
+        for lane in range(LANES):
+            numbers[lane] = offsets[lane] >> SECTOR_BITS
+        sectors = 0
+        remaining = mask
+        while remaining:
+            remaining &= ~lanes_equal(numbers, numbers[lowest_bit(remaining)])
+            sectors += 1
+    machine.request_cost = sectors
+    site.global_requests += 1
+    site.sectors += sectors
+    site.least_sectors += count_bits(mask) * instruction.size + 31 >> SECTOR_BITS
+
+
+@compiled
+def in_pairs(machine: Machine, mask: int, partner: int) -> bool:
+    """Whether each lane wants the same address as the lane `partner` away, where both are active."""
+    offsets = machine.offsets
+    for lane in lanes(mask):
+        if mask >> (lane ^ partner) & 1 and offsets[lane] != offsets[lane ^ partner]:
+            return False
+    return True
+
+
+@compiled
+def count_conflicts(machine: Machine, instruction: Instruction, site: Site, mask: int) -> None:
+    size = instruction.request_size
+    machine.request_cost = 0
+    if not size:
+        return
+    site.shared_requests += 1
+    offsets = machine.offsets
+    units = stack_row()
+    first = offsets[lowest_bit(mask)] & -4
+    for lane in range(LANES):
+        units[lane] = offsets[lane] - first
+    if not mask & ~lanes_below(units, PASS_BYTES - instruction.size + 1):
+        return
+
+    # Wide requests are served half or a quarter of the warp at a time; twice that if lanes pair up.
+    unit_bits = lowest_bit(size) if size > 4 else 2
+    group_lanes = PASS_BYTES >> unit_bits
+    bank_mask = group_lanes - 1
+    if size > 4 and (in_pairs(machine, mask, 1) or in_pairs(machine, mask, 2)):
+        group_lanes *= 2
+    for lane in range(LANES):
+        units[lane] = offsets[lane] + instruction.request_shift >> unit_bits
+    tallies = stack_row()
+    conflicts = 0
+    for group in range(LANES // group_lanes):
+        remaining = mask & ALL_LANES >> LANES - group_lanes << group * group_lanes
+        for bank in range(BANKS):
+            tallies[bank] = 0
+        passes = 1
+        while remaining:
+            unit = units[lowest_bit(remaining)]
+            remaining &= ~lanes_equal(units, unit)
+            tallies[unit & bank_mask] += 1
+            if tallies[unit & bank_mask] > passes:
+                passes += 1
+        conflicts += passes - 1
+    machine.request_cost = conflicts
+    site.conflicts += conflicts

@@ -1,0 +1,49 @@
+"""Moves the bytes of an access that `access.py` has found legal. Each returns the lanes that changed memory."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..state import ALL_LANES, LANES, Instruction, Machine, Warp
+from .pointers import lanes, pointer_to
+from .warps import row
+
+Handler = Callable[[Machine, Warp, Instruction, int], int]
+
+
+def load(scalar: type[np.integer]) -> Handler:
+    at, size = pointer_to(scalar), np.dtype(scalar).itemsize
+
+    def handler(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
+        offsets = machine.offsets
+        for part in range(instruction.count):
+            values = row(warp, instruction.targets[part])
+            data = machine.data + part * size
+            if mask == ALL_LANES:
+                for lane in range(LANES):
+                    values[lane] = at(data + offsets[lane])[0]
+            else:
+                for lane in lanes(mask):
+                    values[lane] = at(data + offsets[lane])[0]
+        return 0
+
+    return handler
+
+
+def store(scalar: type[np.integer]) -> Handler:
+    at, size = pointer_to(scalar), np.dtype(scalar).itemsize
+
+    def handler(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
+        offsets = machine.offsets
+        changed = 0
+        for part in range(instruction.count):
+            values = row(warp, instruction.targets[part])
+            data = machine.data + part * size
+            for lane in lanes(mask):
+                place = at(data + offsets[lane])
+                old = place[0]
+                place[0] = values[lane]
+                changed |= (place[0] != old) << lane
+        return changed
+
+    return handler

@@ -1,0 +1,83 @@
+"""The small things that every handler does to a warp."""
+
+import numpy as np
+
+from ..records import Array, dtype_of
+from ..state import ALL_LANES, LANES, Block, Event, Instruction, Machine, Warp
+from .pointers import address, call, compiled, lanes, offset_by, pointer_to
+
+INSTRUCTION_BYTES = dtype_of(Instruction).itemsize
+
+block_at = pointer_to(Block)
+
+
+@compiled
+def row(warp: Warp, number: int) -> Array[np.int64]:
+    return offset_by(warp.registers, number * LANES)
+
+
+@compiled
+def set_lanes(values: Array[np.int64], mask: int, value: int) -> None:
+    if mask == ALL_LANES:
+        for lane in range(LANES):
+            values[lane] = value
+    else:
+        for lane in lanes(mask):
+            values[lane] = value
+
+
+@compiled
+def pc_of(machine: Machine, instruction: Instruction) -> int:
+    return (address(instruction) - address(machine.program)) // INSTRUCTION_BYTES
+
+
+@compiled
+def first_thread(machine: Machine, warp: Warp) -> int:
+    """Lane 0's number among all the threads that this machine runs."""
+    return (warp.block.serial << machine.thread_bits) + warp.index * LANES
+
+
+@compiled
+def tick(machine: Machine) -> int:
+    if machine.clock < machine.last_time:
+        machine.clock += 1
+    return machine.clock
+
+
+@compiled
+def raise_incident(machine: Machine, warp: Warp, instruction: Instruction, mask: int, trouble: int) -> None:
+    """Reports the lanes in `mask`, with `machine.subject` and each lane's `machine.offsets`."""
+    machine.trouble = trouble
+    call(machine.report, machine, warp, instruction, mask)
+
+
+@compiled
+def retire(machine: Machine, warp: Warp, mask: int) -> None:
+    warp.live &= ~mask
+    machine.version += 1
+
+
+@compiled
+def may_log(machine: Machine, warp: Warp) -> bool:
+    if warp.block.serial != machine.recorded:
+        return False
+    if warp.logged >= machine.warp_quota:
+        machine.truncated = 1
+        return False
+    return True
+
+
+@compiled
+def log_event(machine: Machine, warp: Warp, instruction: Instruction, mask: int, happening: int) -> Event:
+    event = machine.events[machine.event_count]
+    machine.event_count += 1
+    warp.logged += 1
+    event.happening = happening
+    event.warp = warp.index
+    event.pc = pc_of(machine, instruction)
+    event.mask = mask
+    event.waiting = warp.at_barrier | warp.meeting
+    event.live = warp.live
+    event.interval = warp.block.barriers_passed
+    event.payload = machine.value_count
+    return event

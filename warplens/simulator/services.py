@@ -1,0 +1,100 @@
+"""The functions that the driver gives a kernel: `printf`, `assert`, `malloc` and `free`."""
+
+import itertools
+import re
+import struct
+from collections.abc import Callable
+
+import numpy as np
+
+from ..model.plan import Buffer
+from .memory import Memory, Region
+from .state import MOST_ALLOCATIONS, REGION_BITS
+from .symbols import FIRST_HEAP
+
+MOST_PRINTED = 1 << 18  # characters
+HEAP_BYTES = 8 << 20  # as on a GPU, unless the host asks for more
+_LONGEST_STRING = 4096
+_WIDEST_FIELD = 1000
+
+_CONVERSION = re.compile(r"%([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?(hh|h|ll|l|z|j|t|L)?([diuoxXcspfFeEgGaA%])")
+
+Reader = Callable[[int], np.ndarray]  # from a generic address to the end of its allocation
+
+
+def read_string(read: Reader, address: int) -> str:
+    return read(address)[:_LONGEST_STRING].tobytes().partition(b"\0")[0].decode(errors="replace")
+
+
+def format_like_c(read: Reader, template: str, values: bytes) -> str:
+    """`values` holds the arguments as `vprintf` gets them, each aligned to its size."""
+    position = 0
+
+    def take(code: str) -> int:
+        nonlocal position
+        size = struct.calcsize(code)
+        position += -position % size + size
+        return struct.unpack(code, values[position - size : position].ljust(size, b"\0"))[0]
+
+    def convert(match: re.Match[str]) -> str:
+        flags, width, precision, length, letter = match.groups()
+        if letter == "%":
+            return "%"
+        width = take("<i") if width == "*" else int(width or 0)
+        layout = f"%{flags}{'-' * (width < 0)}{min(abs(width), _WIDEST_FIELD) or ''}"
+        if precision is not None and (digits := take("<i") if precision == "*" else int(precision or 0)) >= 0:
+            layout += f".{min(digits, _WIDEST_FIELD)}"
+        if letter in "fFeEgG":
+            return (layout + letter) % take("<d")
+        if letter in "aA":
+            return (layout + "s") % re.sub(r"\.?0*p", "p", float(take("<d")).hex())
+        if letter in "sp":
+            address = take("<q")
+            return (layout + "s") % (read_string(read, address) if letter == "s" else hex(address))
+        if letter == "c":
+            return (layout + "c") % (take("<i") & 255)
+        bits = {None: 32, "h": 16, "hh": 8}.get(length, 64)
+        number = take("<q" if bits == 64 else "<i") % 2**bits
+        return (layout + letter) % (number - 2**bits * (letter in "di" and number >> bits - 1))
+
+    return _CONVERSION.sub(convert, template)
+
+
+class Services:
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self.printed = ""
+        self.failed_assertions: dict[int, str] = {}  # by line
+        self.heap = {number: region for number, region in memory.regions.items() if number >= FIRST_HEAP}
+        self._heap_bytes = sum(region.data.nbytes for region in self.heap.values())
+        self._numbers = itertools.cycle(range(FIRST_HEAP, MOST_ALLOCATIONS))
+
+    @property
+    def muted(self) -> bool:
+        return len(self.printed) >= MOST_PRINTED
+
+    def call(self, name: str, words: np.ndarray, read: Reader, line: int) -> None:
+        """`words` is the callee's frame after its return address: the result if any, then the arguments."""
+        if name == "vprintf" and not self.muted:
+            template = read_string(read, int(words[1]))
+            self.printed += format_like_c(read, template, read(int(words[2]))[:_LONGEST_STRING].tobytes())
+            self.printed += "\n[The rest of the output is left out.]\n" * self.muted
+            words[0] = sum(match[0] != "%%" for match in _CONVERSION.finditer(template))
+        elif name == "__assertfail":
+            self.failed_assertions.setdefault(line, read_string(read, int(words[0])))
+        elif name == "malloc":
+            words[0] = self._allocate(int(words[1]), line)
+        elif name == "free" and (region := self.heap.pop(int(words[0]) >> REGION_BITS, None)):
+            self._heap_bytes -= region.data.nbytes
+            self._memory.remove(int(words[0]) >> REGION_BITS)
+
+    def _allocate(self, size: int, line: int) -> int:
+        if not 0 <= size <= HEAP_BYTES - self._heap_bytes or len(self.heap) == MOST_ALLOCATIONS - FIRST_HEAP:
+            return 0
+        # Freed numbers come round last, so that a use after `free` is seen.
+        while (number := next(self._numbers)) in self.heap:
+            pass
+        buffer = Buffer(f"(malloc on line {line})", np.dtype(np.uint8), (size,), "empty", "scratch")
+        self.heap[number] = Region(buffer, np.zeros(size, np.uint8), tracked=False)
+        self._heap_bytes += size
+        return self._memory.add(number, self.heap[number])

@@ -1,0 +1,143 @@
+"""The room in which a block runs: its warps' registers and stacks, and its shared memory."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..compiler.kernel import Kernel
+from ..compiler.ptx import Declaration
+from ..model.plan import Buffer, Launch
+from .memory import PLANES
+from .operands import Constant, ParameterPart, Special
+from .program import Program
+from .records import address_of, allocate, dtype_of
+from .special_registers import RULES, Context
+from .state import LANES, MOST_ALLOCATIONS, Allocation, Block, Space, Strength, Use, Warp
+from .symbols import RESERVED_SHARED
+
+
+def shared_buffer(kernel: Kernel, declaration: Declaration, dynamic_bytes: int) -> Buffer:
+    """A shared array under the name, type and shape that the source gave it."""
+    size = dynamic_bytes if declaration.extern else declaration.size
+    for array in kernel.shared_arrays:
+        dtype = np.dtype(array.dtype)
+        if array.symbol == declaration.name and size % dtype.itemsize == 0:
+            fits = math.prod(array.shape) * dtype.itemsize == size and array.shape
+            return Buffer(
+                array.name, dtype, array.shape if fits else (size // dtype.itemsize,), "empty", "scratch"
+            )
+    return Buffer(declaration.name, np.dtype(np.uint8), (size,), "empty", "scratch")
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    block: np.ndarray
+    warps: np.ndarray
+    registers: np.ndarray  # [warp, row, lane]
+    stacks: np.ndarray  # [warp, lane, byte]
+    arena: np.ndarray
+    shared: np.ndarray
+    lines_run: np.ndarray
+
+
+class SlotMaker:
+    def __init__(self, program: Program, launch: Launch, arguments: Sequence[bytes], tracked: bool) -> None:
+        self._program = program
+        self._launch = launch
+        self.shared_buffers = [
+            shared_buffer(program.kernel, item, launch.shared_bytes) for item in program.symbols.shared
+        ]
+        self._shared, self._placed, self.arena_bytes = self._plan_arena(tracked)
+        self._fixed = self._fixed_rows(arguments)
+
+    @property
+    def slot_bytes(self) -> int:
+        warp = dtype_of(Warp).itemsize + LANES * (
+            8 * self._program.rows + min(self._program.stack_bytes, 4096)
+        )
+        return self.arena_bytes + self._launch.warps_per_block * warp
+
+    def _plan_arena(self, tracked: bool) -> tuple[np.ndarray, list[tuple[int, str]], int]:
+        """The shared arrays' table, the fields of it that are offsets in the arena, and the arena's size."""
+        program = self._program
+        writes = [op for op in program.ops if op.site.use in (Use.WRITE, Use.UPDATE) and not op.outgoing]
+        # A generic store may reach shared memory too.
+        granule = min((op.size for op in writes if op.shared or not op.in_other_space), default=16)
+        atomic = any(op.site.strength >= Strength.ATOMIC for op in program.ops)
+        planes = dict.fromkeys(PLANES[Use.READ] + PLANES[Use.UPDATE if atomic else Use.WRITE])
+        table = allocate(Allocation, 1 + len(self.shared_buffers))
+        placed, end = [], 0
+        for number, (buffer, declaration) in enumerate(
+            zip(self.shared_buffers, program.symbols.shared, strict=True), 1
+        ):
+            entry, internal = table[number], declaration == RESERVED_SHARED
+            entry["number"], entry["space"], entry["size"] = (
+                MOST_ALLOCATIONS + number,
+                Space.SHARED,
+                buffer.nbytes,
+            )
+            entry["tracked"] = entry["undefined"] = tracked and not internal
+            entry["prepared"], entry["internal"], entry["granule_bits"] = (
+                -1,
+                internal,
+                granule.bit_length() - 1,
+            )
+            cells = buffer.nbytes // granule + 1
+            sizes = {name: cells * (1 if name == "flags" else 8) for name in planes if entry["tracked"]}
+            for name, size in {"data": buffer.nbytes, **sizes}.items():
+                entry[name] = end
+                placed.append((number, name))
+                end += size + -size % 64
+        return table, placed, end
+
+    def _fixed_rows(self, arguments: Sequence[bytes]) -> np.ndarray:
+        context = Context(self._launch, self._program.static_shared)
+        fixed = self._program.fixed_rows
+        rows = np.zeros((self._launch.warps_per_block, 1 + max(fixed.values(), default=0), LANES), np.int64)
+        for value, row in fixed.items():
+            if isinstance(value, Constant):
+                rows[:, row] = value.bits
+            elif isinstance(value, Special):
+                rows[:, row] = RULES[value.name](context)
+            elif isinstance(value, ParameterPart):
+                data = arguments[value.position][value.offset : value.offset + value.type.size]
+                rows[:, row] = int.from_bytes(
+                    data, "little", signed=value.type.signed or value.type.size == 8
+                )
+        return rows
+
+    def make(self) -> Slot:
+        program, count = self._program, self._launch.warps_per_block
+        slot = Slot(
+            block=allocate(Block),
+            warps=allocate(Warp, count),
+            registers=_aligned((count, program.rows, LANES)),
+            stacks=np.zeros((count, LANES, program.stack_bytes), np.uint8),
+            arena=np.zeros(self.arena_bytes, np.uint8),
+            shared=self._shared.copy(),
+            lines_run=np.zeros((count, len(program.lines)), np.uint32),
+        )
+        slot.registers[:, : self._fixed.shape[1]] = self._fixed
+        for number, name in self._placed:
+            slot.shared[name][number] += address_of(slot.arena)
+        for name, array in (("warps", slot.warps), ("shared", slot.shared), ("arena", slot.arena)):
+            slot.block[name] = address_of(array)
+        indices = np.arange(count)
+        for name, array in (
+            ("registers", slot.registers),
+            ("stack", slot.stacks),
+            ("lines_run", slot.lines_run),
+        ):
+            slot.warps[name] = address_of(array) + indices * (array.nbytes // count)
+        slot.warps["block"], slot.warps["index"] = address_of(slot.block), indices
+        slot.warps["born"] = (1 << np.minimum(self._launch.block.volume - LANES * indices, LANES)) - 1
+        return slot
+
+
+def _aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector of lanes straddles two."""
+    room = np.zeros(math.prod(shape) + 8, np.int64)
+    skip = -address_of(room) % 64 // 8
+    return room[skip : skip + math.prod(shape)].reshape(shape)

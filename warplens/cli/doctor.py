@@ -81,7 +81,7 @@ def _compiler() -> Verdict:
     nvrtc = require_nvrtc()
     if not nvrtc.header_folders:
         message = f"NVRTC {nvrtc.version} was found, but not CUDA's headers, so CUB and the like are off."
-        remedy = "Install them with: pip install nvidia-cuda-runtime nvidia-cuda-cccl"
+        remedy = "Install them with: pip install nvidia-cuda-runtime nvidia-cuda-cccl nvidia-cuda-crt"
         return Verdict("compiler", "missing-library", message, remedy)
     return Verdict("compiler", "ok", f"NVRTC {nvrtc.version}, with CUDA's headers.")
 

@@ -1,6 +1,7 @@
 """`warplens sweep`."""
 
 import dataclasses
+import importlib.util
 from pathlib import Path
 from typing import Annotated
 
@@ -85,6 +86,11 @@ def _require_out(path: Path) -> None:
         raise WarpLensError(f"--out: {path} must end in one of {', '.join(_DATA + _CHARTS)}.")
     if path.is_dir():
         raise WarpLensError(f"--out: {path} is a folder.")
+    if path.suffix.lower() in _CHARTS and not importlib.util.find_spec("PySide6"):
+        raise WarpLensError(
+            f"--out: {path} needs Qt, which is not installed. Write a .json here, and draw it elsewhere "
+            "with `warplens chart`."
+        )
 
 
 def _requests(target: str, launch: LaunchOptions) -> list[Request]:

@@ -62,7 +62,8 @@ class Exploration:
         self._focused: Machine | None = None
         self._cancelled, self._tracked, self._sample_share = cancelled, tracked, sample_share
         self._detailed_threads = detailed_threads
-        self._fits: bool | None = None
+        self._expected_steps: float | None = None
+        self._gave_up = False
         launch = setting.launch
         self._blocks = launch.grid.volume
         self._can_sample = self._blocks > FEW_BLOCKS and not launch.cooperative
@@ -104,7 +105,7 @@ class Exploration:
     def progress(self) -> float:
         if self.done:
             return 1.0
-        by_blocks = self._ended() / self._blocks if self._fits is not False else 0
+        by_blocks = 0 if self._gave_up else self._ended() / self._blocks
         return min(max(by_blocks, self.seconds / self.budget), 0.99)
 
     @property
@@ -124,50 +125,46 @@ class Exploration:
 
     def _take_turn(self, seconds: float) -> None:
         whole = self.whole
-        if whole and (self._fits or not self._can_sample or self._is_short(whole)):
+        if whole and (not self._can_sample or self._is_short(whole)):
             whole.run(seconds, self._cancelled)
             return
-        if not self.sample:
-            capacity = (
-                MOST_BLOCKS
-                if self._tracked
-                else max(self._detailed_threads // self.setting.launch.block.volume, 3)
-            )
-            detailed = (
-                self._detailed_threads // 4 if self._tracked else capacity * self.setting.launch.block.volume
-            )
-            self.sample = Sample(self.setting.machine, self._blocks, capacity, detailed, self._tracked)
-        refined = self.sample.run(seconds, self._cancelled)
-        if self._fits is None and (not refined or self.sample.seconds >= FIRST_SAMPLE_SECONDS):
-            if self.sample.has_estimate or not refined or self.sample.seconds > self.budget / 8:
-                self._fits = (
-                    whole is not None and self._seconds_left(whole, self.sample) <= self.budget - self.seconds
-                )
-        elif self._fits is False:
+        sample = self.sample = self.sample or self._new_sample()
+        if self._expected_steps is None:
+            refined = sample.run(seconds, self._cancelled)
+            enough = sample.seconds >= FIRST_SAMPLE_SECONDS and sample.has_estimate
+            if enough or not refined or sample.seconds > self.budget / 8:
+                self._expected_steps = sample.estimate(total_of("steps"), 0).value
+        elif whole and not self._gave_up and self._may_fit(whole, self._expected_steps):
+            whole.run(seconds, self._cancelled)
+        else:
+            self._gave_up = True
+            refined = sample.run(seconds, self._cancelled)
             self.done = not refined or self._is_precise() or self.seconds >= self.budget * self._sample_share
+
+    def _new_sample(self) -> Sample:
+        threads = self.setting.launch.block.volume
+        # A survey's estimate needs the detail of every block that it samples.
+        capacity = MOST_BLOCKS if self._tracked else max(self._detailed_threads // threads, 3)
+        detailed = self._detailed_threads // 4 if self._tracked else capacity * threads
+        return Sample(self.setting.machine, self._blocks, capacity, detailed, self._tracked)
 
     def _is_short(self, whole: Machine) -> bool:
         expected = whole.seconds * self._blocks / max(self._ended(), 1)
-        return whole.seconds < min(FIRST_TRY_SECONDS, self.budget / 4) or expected < min(
-            SHORT_SECONDS, self.budget / 2
-        )
+        first_try = whole.seconds < min(FIRST_TRY_SECONDS, self.budget / 4)
+        return first_try or expected < min(SHORT_SECONDS, self.budget / 2)
 
-    def _seconds_left(self, whole: Machine, sample: Sample) -> float:
-        if not sample.has_estimate:
-            # Blocks that wait for each other never end in a sample, but may in a whole run.
-            return 0 if whole.state["resident"] > 1 or self._ended() else np.inf
-        issued = sum(int(total_of("steps")(machine).sum()) for machine in (whole, sample.quick, sample.deep))
-        rate = max(
-            int(total_of("steps")(whole).sum()) / whole.seconds, issued / (whole.seconds + sample.seconds)
-        )
-        return sample.estimate(total_of("steps"), 0).value / max(rate, 1) - whole.seconds
+    def _may_fit(self, whole: Machine, expected_steps: float) -> bool:
+        """A run starts slowly, while its memory is first touched, so early on it gets the benefit of the doubt."""
+        doubt = 1.1 + 3 * max(1 - 10 * whole.seconds / self.budget, 0)
+        left = whole.seconds * (expected_steps / max(whole.steps, 1) - 1)
+        return left <= doubt * (self.budget - self.seconds)
 
     def _is_precise(self) -> bool:
         assert self.sample
         if self.sample.seconds < LEAST_SAMPLE_SECONDS:
             return False
         working = self.sample.estimate(total_of("working"), self.setting.launch.block.volume)
-        return working.margin <= CLOSE_ENOUGH * working.value
+        return bool(working.margin <= CLOSE_ENOUGH * working.value)
 
     def estimate(self, measure: Measure, most: float) -> Estimate:
         """The launch's total of a count that is at most `most` for a block. Exact once it is complete."""

@@ -107,6 +107,12 @@ class Recording:
         )
         return np.column_stack(columns).tolist()
 
+    @functools.cached_property
+    def request_table(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each of `requests`: its step, its lane mask, and whether it writes."""
+        chosen = self._accesses
+        return self._step_of[chosen], self._events["mask"][chosen], self._sites["use"][chosen] != Use.READ
+
     def _step(self, index: int) -> Step:
         warp, line, active, waiting, finished, interval, instructions, at_barrier = self._summaries[index]
         return Step(warp, line, active, waiting, finished, interval, instructions, bool(at_barrier))

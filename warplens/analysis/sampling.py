@@ -96,7 +96,8 @@ class Sample:
             return Estimate(self._blocks * most / 2, self._blocks * most / 2)
         values = measure(self.quick)[self._ends :][:count].astype(float)
         deep = measure(self.deep)[self._deep_ended()].astype(float) * self._parts
-        values[dear] = deep.mean() if len(deep) else most / 2
+        if len(deep) or most:
+            values[dear] = deep.mean() if len(deep) else most / 2
         # One imagined sample as far off as can be keeps the margin honest while all that were seen agree.
         between = (values.var() + most**2 / count) / count * (1 - count / self._blocks)
         within = (deep.var() + most**2 / len(deep)) / len(deep) if len(deep) else most**2 / 16

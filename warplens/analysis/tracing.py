@@ -3,6 +3,7 @@
 import functools
 import time
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -211,6 +212,8 @@ class Tracer:
             verdict = check(plan, self._inputs, launches[-1].buffers, self._run_variant)
             states = [each.whole.state for each in self._explorations if each.whole]
             checked += CLOCK_FULL * any(state["clock"] == state["last_time"] for state in states)
+            if verdict.status == "correct":
+                findings = [_despite_luck(finding) for finding in findings]
         findings.sort(key=lambda finding: (finding.kind.rank, finding.launch, finding.lines))
         return Trace(plan, launches, tuple(findings), verdict, required, checked, self._share)
 
@@ -287,6 +290,14 @@ class Tracer:
         if exploration.done:
             self._settled[position] = trace
         return trace
+
+
+def _despite_luck(finding: Finding) -> Finding:
+    if finding.kind != Kind.RACE:
+        return finding
+    return replace(
+        finding, message=f"{finding.message} This run's result is right, but only by luck of order."
+    )
 
 
 def _trusted_incidents(exploration: Exploration) -> Iterator[Incident]:

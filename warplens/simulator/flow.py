@@ -60,7 +60,7 @@ def _reverse_postorder(blocks: list[BasicBlock]) -> list[BasicBlock]:
 
     order, seen, stack = [], {0}, [(0, successors(0))]
     while stack:
-        position, pending = stack[-1]
+        _, pending = stack[-1]
         if not pending:
             order.append(blocks[stack.pop()[0]])
         elif (successor := pending.pop()) not in seen:

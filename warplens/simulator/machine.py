@@ -57,7 +57,7 @@ class Machine:
     ) -> None:
         self.program, self.launch, self.settings = program, launch, settings
         self.status = Status.RUNNING
-        self.seconds = 0.0
+        self.seconds = 0.0  # spent running, not on making room
         self._contents = contents
         self.memory = Memory(settings.sampled)
         arguments = self._fill_memory(buffers)
@@ -249,11 +249,14 @@ class Machine:
             if self.status == Status.OUT_OF_STEPS:
                 rate = (self.steps - steps_before) / max(now - before, 1e-6)
                 self._slice = int(min(4 * self._slice, max(rate * _SLICE_SECONDS, 500)))
+            self.seconds += now - before
+            served = now
             self._serve()
+            now = time.perf_counter()
+            self.seconds += (now - served) * (self.status == Status.HOST_CALL)
         summarise = _HANDLER(self.program.parts["summarise"])
         for slot in self.resident:
             summarise(machine, address_of(slot.warps), 0, 0)
-        self.seconds += time.perf_counter() - started
 
     def _serve(self) -> None:
         machine = self.state

@@ -24,8 +24,10 @@ OPERATION = types.int64(*[types.int64] * 4)
 @functools.cache
 def _translate(function: Any, signature: Any) -> tuple[str, str]:
     callback = numba.cfunc(signature, error_model="numpy", _nrt=False)(function)
-    # A GPU's integers wrap round, so LLVM may not assume that they never overflow.
-    return re.sub(r" n[su]w\b", "", callback.inspect_llvm()), callback.native_name
+    # A GPU's integers wrap round, so LLVM may not assume that they never overflow. And it must be free to
+    # inline an operation into the loop over lanes, or that loop is never vectorised.
+    text = re.sub(r" n[su]w\b", "", callback.inspect_llvm()).replace("noinline", "alwaysinline")
+    return text, callback.native_name
 
 
 def _module(function: Any, signature: Any, symbol: str) -> Any:

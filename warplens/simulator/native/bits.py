@@ -8,7 +8,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from ..state import LANES
-from .pointers import BYTES, INT64
+from .pointers import BYTES, INT64, Pointer
 
 DEFINED_AT_ZERO = ir.IntType(1)(0)
 VECTOR = ir.VectorType(INT64, LANES)
@@ -62,14 +62,42 @@ def fill_zeros(typing: Any, start: Any, size: Any) -> Any:
     return types.void(types.int64, types.int64), build
 
 
+def _load_row(builder: Any, row: Any) -> Any:
+    return builder.load(builder.bitcast(row, VECTOR.as_pointer()), align=8)
+
+
+def _everywhere(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(VECTOR(None), value, INT64(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _lane_update(update: Callable[[Any, Any, Any], Any]) -> Any:
+    """An intrinsic of a row, a mask and an operand, which gives the row new values in the mask's lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row, mask, operand = values
+        old = _load_row(builder, row)
+        new = update(builder, old, (_everywhere if operand.type == INT64 else _load_row)(builder, operand))
+        chosen = builder.bitcast(builder.trunc(mask, ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
+        builder.store(builder.select(chosen, new, old), builder.bitcast(row, VECTOR.as_pointer()), align=8)
+        return context.get_dummy_value()
+
+    def typed(typing: Any, row: Any, mask: Any, operand: Any) -> Any:
+        return types.void(row, types.int64, operand if isinstance(operand, Pointer) else types.int64), build
+
+    return intrinsic(typed)
+
+
+put_in_lanes = _lane_update(lambda builder, old, operand: operand)
+add_to_lanes = _lane_update(lambda builder, old, operand: builder.add(old, operand))
+
+
 def _lane_test(test: Callable[[Any, Any, Any], Any]) -> Any:
     """An intrinsic that tests a whole row against one value, and gives the mask of the lanes that pass."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        row = builder.load(builder.bitcast(values[0], VECTOR.as_pointer()), align=8)
-        first = builder.insert_element(VECTOR(None), values[1], INT64(0))
-        everywhere = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-        return builder.zext(builder.bitcast(test(builder, row, everywhere), ir.IntType(LANES)), INT64)
+        passed = test(builder, _load_row(builder, values[0]), _everywhere(builder, values[1]))
+        return builder.zext(builder.bitcast(passed, ir.IntType(LANES)), INT64)
 
     return intrinsic(lambda typing, row, value: (types.int64(row, types.int64), build))
 

@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 
 from ..forms import Type
 from ..state import ALL_LANES, LANES, Instruction, Machine, Outcome, Warp
+from .bits import count_bits, put_in_lanes
 from .pointers import INT64, compiled, lanes, pointer_to, stack_row
 from .transfers import Handler
 from .warps import row
@@ -20,6 +21,8 @@ INT16, INT32, FLOAT, DOUBLE = ir.IntType(16), ir.IntType(32), ir.FloatType(), ir
 
 # LLVM's numbers for the rounding modes.
 ROUNDING = {"rz": 0, "rn": 1, "rp": 2, "rm": 3}
+
+FEW_LANES = 6  # above this, working out all 32 at once is quicker
 
 OPERATION_SYMBOL = "warplens_operation"
 operate = types.ExternalFunction(OPERATION_SYMBOL, types.int64(*[types.int64] * 4))
@@ -150,12 +153,15 @@ def lanewise(machine: Machine, warp: Warp, instruction: Instruction, mask: int) 
     sources = instruction.sources
     a, b, c, d = row(warp, sources[0]), row(warp, sources[1]), row(warp, sources[2]), row(warp, sources[3])
     target = row(warp, instruction.targets[0])
-    if mask == ALL_LANES:
+    if count_bits(mask) > FEW_LANES:
         results = stack_row()
         for lane in range(LANES):
             results[lane] = operate(a[lane], b[lane], c[lane], d[lane])
-        for lane in range(LANES):
-            target[lane] = results[lane]
+        if mask == ALL_LANES:
+            for lane in range(LANES):
+                target[lane] = results[lane]
+        else:
+            put_in_lanes(target, mask, results)
     else:
         for lane in lanes(mask):
             target[lane] = operate(a[lane], b[lane], c[lane], d[lane])

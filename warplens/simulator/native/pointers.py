@@ -160,7 +160,8 @@ def stack_row(typing: Any) -> Any:
     """Room for 32 values that nothing else can point to, which lets a loop be vectorised."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.bitcast(cgutils.alloca_once(builder, ir.ArrayType(INT64, 32)), BYTES)
+        with builder.goto_entry_block():
+            return builder.bitcast(builder.alloca(ir.VectorType(INT64, 32)), BYTES)
 
     return Pointer(np.int64)(), build
 

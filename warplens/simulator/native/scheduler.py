@@ -13,9 +13,9 @@ from ..state import (
     Warp,
     WarpOrder,
 )
-from .bits import count_bits, lanes_equal, lanes_with_bits, lowest_bit
+from .bits import add_to_lanes, count_bits, lanes_equal, lanes_with_bits, lowest_bit
 from .loops import LAPS_BETWEEN_CHECKS
-from .pointers import call, compiled, lanes
+from .pointers import call, compiled
 from .warps import retire, row, set_lanes
 
 NOWHERE = 1 << 62
@@ -46,8 +46,7 @@ def count_steps(machine: Machine, warp: Warp, active: int, steps: int) -> None:
     if active == warp.born:
         warp.full_steps += steps
     else:
-        for lane in lanes(active):
-            warp.lane_steps[lane] += steps
+        add_to_lanes(warp.lane_steps, active, steps)
 
 
 @compiled

@@ -4,7 +4,8 @@ import numpy as np
 
 from ..records import Array, dtype_of
 from ..state import ALL_LANES, LANES, Block, Event, Instruction, Machine, Warp
-from .pointers import address, call, compiled, lanes, offset_by, pointer_to
+from .bits import put_in_lanes
+from .pointers import address, call, compiled, offset_by, pointer_to
 
 INSTRUCTION_BYTES = dtype_of(Instruction).itemsize
 
@@ -22,8 +23,7 @@ def set_lanes(values: Array[np.int64], mask: int, value: int) -> None:
         for lane in range(LANES):
             values[lane] = value
     else:
-        for lane in lanes(mask):
-            values[lane] = value
+        put_in_lanes(values, mask, value)
 
 
 @compiled

@@ -96,6 +96,13 @@ def test_defines_include_folders_and_edited_headers_count(folder, tmp_path):
         assert shape([], [tmp_path]) == (side, side + 1)
 
 
+def test_the_files_own_kernel_comes_before_those_of_its_headers(folder):
+    (folder / "tile.h").write_text(HEADER + "__global__ void clear(int* a) { *a = 0; }")
+    source = read_source(folder / "main.cu")
+    assert [(each.name, each.line) for each in find_kernels(source)] == [("scale", 31), ("clear", 6)]
+    assert compile_kernel(source, "").name == "scale"
+
+
 def test_an_error_in_a_header_is_shown_at_its_include(folder):
     (folder / "tile.h").write_text("#define TILE 4\n__device__ int f() { return oops; }")
     with pytest.raises(CompileError, match=r'line 6: in tile\.h, line 2: identifier "oops"'):
@@ -163,3 +170,8 @@ def test_templates_are_instantiated_as_the_host_code_launches_them(source):
 def test_text_pasted_from_a_web_page_compiles(nvrtc):
     pasted = pasted_source("\ufeff__global__\u00a0void k(half* a) {\r\n\u00a0 *a = 1;\r\n}")
     assert compile_kernel(pasted, "").parameters[0].members[0].dtype == "float16"
+
+
+def test_a_short_type_name_is_supplied_unless_the_file_has_its_own(source):
+    kernel = compile_kernel(source("typedef unsigned ulong;\n__global__ void k(uint* a, ulong* b) {}"), "")
+    assert [each.members[0].dtype for each in kernel.parameters] == ["uint32", "uint32"]

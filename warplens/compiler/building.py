@@ -67,7 +67,7 @@ def build_module(
     kernels = describe_kernels(debug_ptx, files, dict(zip(debug.symbols, program.expressions, strict=True)))
     if instantiation:
         kernels = tuple(kernel for kernel in kernels if kernel.entry in debug.symbols)
-    if not kernels and draft.left_out:
+    if draft.left_out and all(kernel.in_header for kernel in kernels) and not instantiation:
         raise draft.nothing_left()
     return Module(kernels, ptx, program, template_names(files), draft.left_out).with_ptx(ptx)
 

@@ -26,7 +26,7 @@ def _never() -> bool:
 
 
 def find_kernels(source: Source, cancelled: Callable[[], bool] = _never) -> tuple[Kernel, ...]:
-    """The file's kernels in the order of their lines. A file without any is refused."""
+    """The file's kernels by line, then those of its local headers. A file without any is refused."""
     module = compile_module(source, "", (), cancelled)
     if not module.kernels:
         raise _no_such_kernel(source, "", module)
@@ -123,6 +123,8 @@ def _choose(source: Source, name: str, module: Module) -> Kernel:
         or wanted == kernel.entry
         or f"::{re.split('[<(]', kernel.name)[0]}".endswith(f"::{wanted}")
     ]
+    if not wanted:
+        matches = [kernel for kernel in matches if not kernel.in_header] or matches
     if len(matches) > 1:
         choices = "; ".join(kernel.name for kernel in matches)
         named = f" named '{name}'" if name else ""

@@ -20,7 +20,7 @@ def without_folders(ptx: str) -> str:
 
 
 def describe_kernels(debug_ptx: str, files: Sequence[File], names: Mapping[str, str]) -> tuple[Kernel, ...]:
-    """The kernels in the order of their lines, without their PTX. `names` gives some entries' names."""
+    """The kernels by line, the headers' last, without their PTX. `names` gives some entries' names."""
     dwarf, code = Dwarf(debug_ptx), without_dwarf(debug_ptx)
     by_name = {file.name: file for file in files}
     numbered = {int(number): by_name[name] for _, number, name in _FILE.findall(code) if name in by_name}
@@ -59,9 +59,12 @@ def describe_kernels(debug_ptx: str, files: Sequence[File], names: Mapping[str, 
                     each for symbol in variables if symbol in reached - {entry} for each in variables[symbol]
                 ),
                 shared_arrays=tuple(array for array in shared_arrays if array.symbol in reached),
+                in_header=file.name != MAIN_FILE,
             )
         )
-    return _tell_overloads_apart(sorted(kernels, key=lambda kernel: (kernel.line, kernel.name)))
+    return _tell_overloads_apart(
+        sorted(kernels, key=lambda kernel: (kernel.in_header, kernel.line, kernel.name))
+    )
 
 
 def _reached(entry: str, mentions: Mapping[str, set[str]]) -> set[str]:

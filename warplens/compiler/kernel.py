@@ -74,6 +74,7 @@ class Kernel:
     source_file: str  # the user's file, as the PTX's .file directives end
     variables: tuple[Variable, ...]
     shared_arrays: tuple[SharedArray, ...]
+    in_header: bool = False  # defined in a local header, so `line` is that of the include
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,6 @@ typedef unsigned int uint32_t;
 typedef unsigned long long uint64_t;
 typedef int64_t intptr_t;
 typedef uint64_t uintptr_t;
-typedef long ssize_t;
-typedef unsigned short ushort;
-typedef unsigned int uint;
-typedef unsigned long ulong;
 
 #define CHAR_BIT 8
 #define SCHAR_MIN (-128)

@@ -22,6 +22,8 @@ _HEADER_OF_NAME = {
     r"cu(Float|Double)?Complex": "cuComplex.h",
     r"CUDART_\w+": "math_constants.h",
 }
+# Not standard, so a file is free to give them another meaning.
+_SHORT_TYPES = {"ushort": "unsigned short", "uint": "unsigned int", "ulong": "uint64_t", "ssize_t": "int64_t"}
 _HEADER_OF_STD_NAME = {
     r"numeric_limits": "limits",
     r"is_\w+|(enable_if|conditional|remove_\w+|decay|make_(un)?signed|common_type)(_t)?"
@@ -53,8 +55,10 @@ def stand_in_headers(texts: Iterable[str], additions: Iterable[str]) -> dict[str
 
 
 def addition_for(message: str) -> str:
-    """Lines for the prelude that supply the name which an error misses. They are too slow to have always."""
+    """Lines for the prelude that supply the name which an error misses. Most are too slow to have always."""
     if found := _UNDEFINED.fullmatch(message):
+        if found[1] in _SHORT_TYPES:
+            return f"typedef {_SHORT_TYPES[found[1]]} {found[1]};"
         for pattern, header in _HEADER_OF_NAME.items():
             if re.fullmatch(pattern, found[1]):
                 return f"#include <{header}>"

@@ -80,7 +80,7 @@ def row(*parts: QWidget | None, spacing: int = 2) -> QHBoxLayout:
     layout.setSpacing(spacing)
     for part in parts:
         if part:
-            layout.addWidget(part)
+            layout.addWidget(part, isinstance(part, OneLine))
         else:
             layout.addStretch(1)
     return layout

@@ -51,9 +51,7 @@ class OccupancyPanel(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(6, 0, 3, 0)
         layout.setSpacing(0)
-        top = row(self.headline, self.devices)
-        top.setStretch(0, 1)
-        layout.addLayout(top)
+        layout.addLayout(row(self.headline, self.devices))
         layout.addLayout(self._pages, 1)
         layout.addWidget(self.footer)
         for signal in (self.devices.currentIndexChanged, state.request_changed, state.launch_changed):
@@ -108,7 +106,7 @@ class OccupancyPanel(QWidget):
         if not launch or not resources:
             return ""
         shared = readable_bytes(resources.shared_bytes + launch.shared_bytes)
-        return f"{counted(resources.registers, 'register')} a thread, {shared} of shared memory a block"
+        return f"{counted(resources.registers, 'register')} a thread, {shared} shared a block"
 
     def _refresh(self) -> None:
         if not self.isVisible():
@@ -140,7 +138,7 @@ class OccupancyPanel(QWidget):
             limit = f", limited by {now.limited_by}" * (now.share < 1)
             self.headline.say(f"{now.share:.0%} occupancy{limit}", "strong", _tip(now))
             warps = f"{now.warps_per_sm} of {self.device.warps_per_sm} warps"
-            self.footer.say(f"{warps} in {counted(now.blocks_per_sm, 'block')} on each SM · {self._uses()}")
+            self.footer.say(f"{warps}, {counted(now.blocks_per_sm, 'block')} an SM · {self._uses()}")
 
     def _show_resources(self, resources: Resources) -> None:
         self._resources = resources

@@ -1,11 +1,12 @@
 """Walks through a recorded block, forwards and backwards, and says what happens at each stop."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..model.expression import Number
 from ..model.geometry import WARP_SIZE
 from ..model.plan import Buffer
 from .activity import rows_of
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 
 START = -1  # the position before anything has run
 _NAMED_RESULTS = 2
+_WATCHED_THREADS, _WATCHED_STEPS = 128, 2000  # past these, following variables would slow a step
+_ALL_LANES = 2**WARP_SIZE - 1
+_MOST_REQUESTS = 600  # outlined at once; the latest are kept
 
 
 class LaneState(IntEnum):
@@ -40,6 +44,7 @@ class Moment:
     reads: dict[str, np.ndarray]  # flat indices, by buffer or shared array
     writes: dict[str, np.ndarray]
     sentence: str
+    changed: dict[str, np.ma.MaskedArray] = field(default_factory=dict)  # variables, by thread
 
 
 class Stepping:
@@ -57,28 +62,30 @@ class Stepping:
         )
         self._at_barrier = np.fromiter((step.at_barrier for step in steps), bool, len(steps))
         self._of_warp = [np.flatnonzero(self._warps == warp) for warp in range(self.warp_count)]
-        self._request_steps = np.array([request.step for request in recording.requests], np.int64)
-        self._narrow_to_writers()
+        self._request_steps, request_lanes, self._request_writes = recording.request_table
+        self._working = self._narrow_to_writers(request_lanes)
         self._steps = self._worth_a_stop()
+        self._step_at = np.concatenate([[START], self._steps, [len(steps) - 1]])  # by position, from START
         self.end = len(self._steps)
         self.outcome = self._judge(trace, launch)
 
-    def _narrow_to_writers(self) -> None:
+    def _narrow_to_writers(self, request_lanes: np.ndarray) -> np.ndarray:
         """Every lane visits `if (lane < 8) s[lane] += …`, but only those that pass the guard do its work."""
         touching, writing = np.zeros_like(self._active), np.zeros(len(self._active), bool)
-        for request in self.recording.requests:
-            touching[request.step] |= int((1 << request.lanes.astype(np.int64)).sum())
-            writing[request.step] |= request.kind != "read"
-        self._active = np.where(writing, touching, self._active)
+        np.bitwise_or.at(touching, self._request_steps, request_lanes.astype(np.int64))
+        writing[self._request_steps[self._request_writes]] = True
+        return np.where(writing, touching, self._active)
 
     def _worth_a_stop(self) -> np.ndarray:
-        """All steps but those that only finish the line of the warp's last one."""
-        worth = self._lines > 0
-        for steps in self._of_warp:
-            steps = steps[worth[steps]]
-            worth[steps[1:]] = self._lines[steps[1:]] != self._lines[steps[:-1]]
+        """Of a warp's run of steps on one line: those that touch memory or meet a barrier, else the first."""
+        worth = self._at_barrier.copy()
         worth[self._request_steps] = True
-        return np.flatnonzero(worth | self._at_barrier)
+        for steps in self._of_warp:
+            steps = steps[self._lines[steps] > 0]
+            firsts = np.flatnonzero(np.diff(self._lines[steps], prepend=-1))
+            if len(firsts):
+                worth[steps[firsts]] |= ~np.logical_or.reduceat(worth[steps], firsts)
+        return np.flatnonzero(worth)
 
     def stops(self, stride: Stride, warp: int = 0) -> np.ndarray:
         """The positions to stop at, with both ends."""
@@ -92,42 +99,75 @@ class Stepping:
 
     def lane_states(self, positions: np.ndarray) -> np.ndarray:
         """[position, thread]"""
-        steps = np.array([START, *self._steps, len(self._warps) - 1])[positions + 1]
-        running = (positions > START) & (positions < self.end)
+        steps, running = self._step_at[positions + 1], (positions > START) & (positions < self.end)
         states = np.full((len(positions), self.warp_count, WARP_SIZE), LaneState.READY, np.uint8)
         for warp, own in enumerate(self._of_warp):
             if not len(own):
                 continue
-            before = np.searchsorted(own, steps, "right") - 1
-            last, begun, row = own[np.maximum(before, 0)], before >= 0, states[:, warp]
+            done = np.searchsorted(own, steps, "right")
+            last, begun, row = own[np.maximum(done - 1, 0)], done > 0, states[:, warp]
             runs = begun & running & (last == steps)
-            # The barrier lets everyone go at once, though the warps then run one by one.
+            # A step knows the lanes that finished before it, so the next one tells how this one ended.
+            at_last = self._finished[own[-1]] if self.recording.truncated else _ALL_LANES
+            finished = np.append(self._finished[own], at_last)[np.where(runs, done - 1, done)]
+            # A barrier lets everyone go at once, though the warps then run one by one.
             held = begun & (self._intervals[last] == self._intervals[steps])
+            waiting = self._waiting[last] | self._active[last] * self._at_barrier[last]
             row[runs] = LaneState.MASKED
-            row[_lanes(self._finished[last] * begun)] = LaneState.FINISHED
-            row[_lanes(self._active[last] * runs)] = LaneState.ACTIVE
-            row[_lanes(self._waiting[last] * held)] = LaneState.WAITING
+            row[_lanes(self._working[last] * runs)] = LaneState.ACTIVE
+            row[_lanes(waiting * held)] = LaneState.WAITING
+            row[_lanes(finished * begun)] = LaneState.FINISHED
         return states.reshape(len(positions), -1)[:, : self.threads]
+
+    def buffer_at(self, position: int) -> str:
+        """The one worth watching: that of the latest access, a write before a read, or else the first written."""
+        steps, writes = self._request_steps, self._request_writes
+        done = int(np.searchsorted(steps, self._step_at[position + 1], "right"))
+        among = slice(int(np.searchsorted(steps, steps[done - 1])), done) if done else slice(0, len(steps))
+        if not len(steps):
+            return ""
+        return self.recording.requests[among.start + int(writes[among].argmax())].buffer
 
     def moment(self, position: int, since: int | None = None) -> Moment:
         """With `since`, the reads and writes are all those after that position."""
         lanes = self.lane_states(np.array([position]))[0]
         if position <= START:
             return Moment(START, lanes, None, {}, {}, "Nothing has run yet.")
-        inside = position < self.end
-        step = int(self._steps[position]) if inside else len(self._warps) - 1
-        first = step + (not inside) if since is None else int(self._steps[since]) + 1 if since > START else 0
-        low, high = np.searchsorted(self._request_steps, [first, step + 1])
-        requests = [self.recording.requests[place] for place in range(low, high)]
+        inside, step = position < self.end, int(self._step_at[position + 1])
+        first = step + (not inside) if since is None else int(self._step_at[since + 1]) + 1
+        low, high = np.searchsorted(self._request_steps, [first, step + 1]).tolist()
+        requests = list(self.recording.requests[max(low, high - _MOST_REQUESTS) : high])
         reads, writes = _touched(requests, writing=False), _touched(requests, writing=True)
         if not inside:
             return Moment(step, lanes, None, reads, writes, self.outcome)
+        changed = self._changed_variables(position) if since is None else {}
         if since is None:
-            sentence = self._tell_line(step, requests, reads, writes)
+            sentence = self._tell_line(step, requests, reads, writes, list(changed))
         else:
-            wrote = f", having written {self._names(writes)}" * bool(writes)
+            wrote = f", having written {self._names(writes)}" * (bool(writes) and len(requests) == high - low)
             sentence = f"The block meets at barrier {self._intervals[step] + 1}{wrote}."
-        return Moment(step, lanes, int(self._lines[step]) or None, reads, writes, sentence)
+        return Moment(step, lanes, int(self._lines[step]) or None, reads, writes, sentence, changed)
+
+    def variables(self, thread: int, position: int) -> dict[str, Number]:
+        """Up to the next stop, since a line may assign after its access. Only the debug build has them."""
+        step = self._step_at[position + 2] - 1 if START < position < self.end - 1 else self._step_at[-1]
+        return self.recording.variables(thread, int(step)) if position > START else {}
+
+    def _changed_variables(self, position: int) -> dict[str, np.ma.MaskedArray]:
+        if self.threads > _WATCHED_THREADS or len(self._warps) > _WATCHED_STEPS:
+            return {}
+        now = [self.variables(thread, position) for thread in range(self.threads)]
+        first = int(self._warps[self._steps[position]]) * WARP_SIZE
+        names: dict[str, None] = {}
+        for thread in range(first, min(first + WARP_SIZE, self.threads)):
+            before = self.variables(thread, position - 1)
+            names |= {
+                name: None for name, value in now[thread].items() if repr(before.get(name)) != repr(value)
+            }
+        return {
+            name: np.ma.masked_array([each.get(name, 0) for each in now], [name not in each for each in now])
+            for name in names
+        }
 
     def _tell_line(
         self,
@@ -135,11 +175,13 @@ class Stepping:
         requests: list["WarpRequest"],
         reads: dict[str, np.ndarray],
         writes: dict[str, np.ndarray],
+        variables: list[str],
     ) -> str:
-        count = int(self._active[step]).bit_count()
+        count = int(self._working[step]).bit_count()
         ending = "s" * (count == 1)
         doings = [f"read{ending} {self._names(reads)}"] * bool(reads)
         doings += [f"write{ending} {self._names(writes)}"] * bool(writes)
+        doings += [f"set{ending} {', '.join(variables[:_NAMED_RESULTS])}"] * bool(variables)
         doings += [f"reach{'es' * (count == 1)} the barrier"] * bool(self._at_barrier[step])
         who = f"Warp {self._warps[step]}, line" if self.warp_count > 1 else "Line"
         lanes = f"{count} lane{'s' * (count != 1)}"
@@ -154,7 +196,7 @@ class Stepping:
         """Another warp whose plain store, with no barrier since, was the last to one of these elements."""
         if not writes or self.warp_count == 1:
             return None
-        start = np.searchsorted(self._request_steps, step)
+        start = int(np.searchsorted(self._request_steps, step))
         left = dict(writes)
         for place in range(start - 1, max(start - 4 * self.warp_count, 0) - 1, -1):
             request = self.recording.requests[place]
@@ -182,7 +224,8 @@ class Stepping:
         """Holds what this order of the warps left against the reference, where the block has the last word."""
         if self.recording.truncated:
             return "The recording stops here, though the block runs on."
-        stores = [request for request in self.recording.requests if request.kind == "write"]
+        writes = (self.recording.requests[place] for place in np.flatnonzero(self._request_writes).tolist())
+        stores = [request for request in writes if request.kind == "write"]
         written, compared, faults, wrong = _touched(stores, writing=True), 0, [], 0
         for check in trace.check.buffers:
             later = [each.touches.get(check.name) for each in trace.launches[launch + 1 :]]

@@ -13,8 +13,7 @@ from ..plotting.scale import Scale, categories, number_tick, power
 from .error_map import KEYS
 from .errors import Errors, Outcome
 
-_MOST_BINS = 8
-_FEWEST_BINS = 4
+_MOST_BINS = 5
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,7 @@ class Bin:
     about: str
     right: int
     wrong: int
+    fault: Outcome = Outcome.WRONG
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,7 +33,7 @@ class ErrorHistogram(Chart):
         present = {
             Outcome.EXACT: self.bins[0].right,
             Outcome.CLOSE: sum(each.right for each in self.bins[1:]),
-            Outcome.WRONG: sum(each.wrong for each in self.bins),
+            **{each.fault: each.wrong for each in self.bins if each.wrong},
         }
         return [KEYS[outcome] for outcome, count in present.items() if count]
 
@@ -44,7 +44,7 @@ class ErrorHistogram(Chart):
                 continue
             whole = canvas.box(place - 0.42, self.y.low, place + 0.42, self.y.position(total))
             whole.setTop(min(whole.top(), whole.bottom() - 2))
-            canvas.painter.fillRect(whole, canvas.colour("wrong" if each.wrong else right.colour))
+            canvas.painter.fillRect(whole, canvas.colour((KEYS[each.fault] if each.wrong else right).colour))
             if each.right and each.wrong:
                 lower = canvas.box(place - 0.42, self.y.low, place + 0.42, self.y.position(each.right))
                 canvas.painter.fillRect(lower, canvas.colour(right.colour))
@@ -58,7 +58,8 @@ class ErrorHistogram(Chart):
 def error_histogram(
     errors: Errors, title: str = "", subtitle: str = "", axes: bool = False
 ) -> ErrorHistogram:
-    bins = _bins(errors.counts)
+    unwritten = Bin("unset", "never written", 0, errors.unwritten, Outcome.UNWRITTEN)
+    bins = _bins(errors.counts) + [unwritten] * bool(errors.unwritten)
     totals = [total for each in bins if (total := each.right + each.wrong)] or [1]
     log = max(totals) >= 100 * min(totals)
     low, high = (-0.3, math.log10(max(totals))) if log else (0, max(totals))
@@ -83,14 +84,14 @@ def _bins(counts: dict[tuple[float, bool], int]) -> list[Bin]:
         return Bin(name, about, total(low, high, False), total(low, high, True))
 
     decades = [int(decade) for decade, _ in counts if math.isfinite(decade)]
-    low, high = (min(decades), max(decades)) if decades else (-9, 0)
-    step = math.ceil((high - low + 1) / _MOST_BINS) if decades else 3
-    high = max(high, low + _FEWEST_BINS - 2)
+    low, high = (min(decades), max(decades)) if decades else (-6, -5)
+    step = math.ceil((high - low + 1) / _MOST_BINS) if decades else 6
+    high = max(high, low + step)
     bins = [make("0", "with no error at all", -math.inf, -math.inf)]
     for start in range(low, high + 1, step):
         about = f"off by {_decade(start)} to {_decade(start + step)}"
         bins.append(make(_decade(start), about, start, start + step - 1))
-    endless = make("NaN", "unwritten, wrongly written or not a number", math.inf, math.inf)
+    endless = make("NaN", "not a number, or written where nothing should be", math.inf, math.inf)
     return bins + [endless] * bool(endless.wrong)
 
 

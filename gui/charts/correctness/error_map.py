@@ -17,10 +17,10 @@ from .errors import Errors, Outcome
 
 KEYS = {
     Outcome.EXACT: Key("exact", "correct", "box"),
-    Outcome.CLOSE: Key("within tolerance", "read", "box"),
+    Outcome.CLOSE: Key("close", "read", "box"),
     Outcome.WRONG: Key("wrong", "wrong", "box"),
-    Outcome.UNWRITTEN: Key("never written", "unwritten", "box"),
-    Outcome.NOT_REQUIRED: Key("left alone", "idle", "box"),
+    Outcome.UNWRITTEN: Key("unwritten", "unwritten", "box"),
+    Outcome.NOT_REQUIRED: Key("unused", "idle", "box"),
 }
 _PIXELS_FOR_BORDERS = 6
 _LEAST_VISIBLE = 3
@@ -79,11 +79,12 @@ class ErrorMap(Chart):
         index = errors.index(place)
         name = Buffer(check.name, check.actual.dtype, check.shape, "", "output").name_of(index)
         actual, expected = _number(check.actual[place], 9), _number(check.expected[place], 9)
+        verdict = "within the tolerance" if outcome is Outcome.CLOSE else "wrong"
         tip = {
             Outcome.NOT_REQUIRED: f"{name} was rightly left alone",
             Outcome.EXACT: f"{name} = {actual}, exactly right",
             Outcome.UNWRITTEN: f"{name} was never written; expected {expected}",
-        }.get(outcome, f"{name} = {actual}; expected {expected} ({KEYS[outcome].name})")
+        }.get(outcome, f"{name} = {actual}; expected {expected} ({verdict})")
         return Mark(x, y, tip=tip, subject=Element(check.name, index))
 
     def _worst_near(self, row: int, column: int) -> tuple[int, int]:
@@ -115,7 +116,9 @@ def error_map(errors: Errors, title: str = "", subtitle: str = "", axes: bool = 
 
 
 def _number(value: np.generic, digits: int) -> str:
-    return f"{value:.{digits}g}" if value.dtype.kind == "f" else str(int(value))
+    if value.dtype.kind != "f":
+        return str(int(value))
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value.item()) < 1e6 else f"{value:.{digits}g}"
 
 
 def _cells(found: np.ndarray) -> list[tuple[int, int, int]]:

@@ -35,7 +35,7 @@ class Errors:
     counts: dict[
         tuple[float, bool], int
     ]  # by the error's decade (-inf for none, inf for no number) and wrongness
-    largest: float  # of the finite errors
+    unwritten: int  # which `counts` leaves out
 
     def index(self, place: int) -> int:
         return place if self.check.indices is None else int(self.check.indices[place])
@@ -59,14 +59,17 @@ def summarise(check: BufferCheck) -> Errors:
         outcomes[where], examples[where] = each, places
 
     counts = {(-math.inf, False): int(np.count_nonzero(outcome == Outcome.EXACT))}
-    for wrong, errors in ((False, check.error[outcome == Outcome.CLOSE]), (True, check.error[check.wrong])):
+    for wrong, errors in (
+        (False, check.error[outcome == Outcome.CLOSE]),
+        (True, check.error[outcome == Outcome.WRONG]),
+    ):
         # Two large integers can differ by less than a float shows; they still differ by at least 1.
         decades = np.floor(np.log10(np.where(errors > 0, errors, 1).astype(np.float64)))
         counts |= {
             (float(d), wrong): int(n) for d, n in zip(*np.unique(decades, return_counts=True), strict=True)
         }
-    largest = float(check.error.max(initial=0, where=np.isfinite(check.error)))
-    return Errors(check, rows, columns, cell, outcomes, examples, counts, largest)
+    unwritten = int(np.count_nonzero(outcome == Outcome.UNWRITTEN))
+    return Errors(check, rows, columns, cell, outcomes, examples, counts, unwritten)
 
 
 def _arrangement(shape: tuple[int, ...]) -> tuple[int, int]:

@@ -141,7 +141,7 @@ class ChartView(pg.GraphicsView):
             keys, ramp = (chart.keys(), chart.colour_scale()) if self._with_legend else ((), None)
             self.x_axis.show_scale(chart.x, *look, width)
             self.y_axis.show_scale(chart.y, *look, width * 0.42)
-            self.legend.show_keys(keys, ramp, *look, width * 0.32)
+            self.legend.show_keys(keys, ramp, *look, max(width * 0.32, 7.5 * self.type.pixelSize()))
             spare = self.type.pixelSize() * (chart.x.grid and not keys)
             self.page.setContentsMargins(2, self.type.pixelSize() / 2, 2 + 1.5 * spare, 1)
             self.page.layout.activate()

@@ -1,7 +1,7 @@
 """A value over two axes, as coloured cells."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .canvas import Canvas, ink_on, ramp_colour
 from .chart import Chart, Key, Look, Mark
@@ -21,7 +21,9 @@ class HeatChart(Chart):
 
     def keys(self) -> list[Key]:
         looks = {mark.look for mark, _ in self.cells}
-        return [key for look, key in _KEYS.items() if look in looks]
+        best = [mark.label for mark, _ in self.cells if mark.look is Look.BEST]
+        named = {Look.BEST: replace(_KEYS[Look.BEST], name=f"fastest: {best[0]}")} if len(best) == 1 else {}
+        return [key for look, key in (_KEYS | named).items() if look in looks]
 
     def colour_scale(self) -> Scale:
         return self.values

@@ -56,9 +56,8 @@ def _headline(sweep: Sweep, point: Point, best: Point | None) -> str:
 
 
 def _differences(sweep: Sweep, point: Point, best: Point, stopped: Stopped) -> str:
-    from warplens.analysis.tracing import trace
-
     from warplens.analysis.difference import differences
+    from warplens.analysis.tracing import trace
 
     device = next((each for each in DEVICES if each.capability == sweep.gpu.capability), SIMULATED_DEVICE)
     ours, theirs = (trace(sweep.request_of(each), SIMULATING_SECONDS, stopped) for each in (point, best))

@@ -31,7 +31,7 @@ class TimingPanel(QWidget):
         super().__init__()
         self._state, self._timings, self._session, self._large = state, timings, session, large
         self.source = Picker("Which results", shrinks=True)
-        self.part = Picker("Which part of them", shrinks=True)
+        self.part = Picker("Which part of them")
         self.measure = Picker("What to plot")
         self.bars = link_button("Bars", "The variants side by side, at one size", checkable=True)
         self.options = link_button("Axes", "Linear or logarithmic axes, and what a speed-up is relative to")
@@ -50,11 +50,9 @@ class TimingPanel(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(*((10, 8, 10, 8) if large else (3, 0, 3, 0)))
         layout.setSpacing(4 if large else 0)
-        layout.addLayout(
-            row(self.source, self.part, None, self.measure, self.bars, self.options, self.larger)
-        )
+        layout.addLayout(row(self.source, None, self.measure, self.bars, self.options, self.larger))
         layout.addLayout(self._pages, 1)
-        layout.addLayout(row(self.progress, self.footer, self.cancel, spacing=6))
+        layout.addLayout(row(self.progress, self.footer, self.part, self.cancel, spacing=6))
 
         self.source.activated.connect(lambda: timings.show(str(self.source.value)))
         self.part.activated.connect(self._pick_part)

@@ -2,11 +2,14 @@
 
 import sys
 
+from msgspec.structs import replace
+
 from warplens.gpu.client import GpuWorker
 from warplens.model.errors import WarpLensError
 from warplens.model.lesson_file import built_in_lessons
 from warplens.model.lesson_sweeps import at_full_size
 from warplens.model.results import RunOptions, readable_time
+from warplens.model.source import Source
 from warplens.model.sweep import SweepSpec
 from warplens.model.sweep_results import Sweep
 
@@ -52,10 +55,21 @@ def measure(worker: GpuWorker) -> bool:
     return all(met)
 
 
+def measure_block_starts(worker: GpuWorker) -> None:
+    """Times grid-size:folded beside a kernel that does nothing, on the same grid."""
+    lesson = next(lesson for lesson in built_in_lessons() if lesson.name == "grid-size")
+    name = lesson.variant("folded").source
+    idle = replace(lesson, sources={name: Source(name, "__global__ void update() {}")})
+    runs = [worker.run(at_full_size(each, "folded", {})) for each in (lesson, idle)]
+    print(f"grid-size:folded {runs[0].timing}, an empty kernel on its grid {runs[1].timing}")
+
+
 def main() -> int:
     try:
         with GpuWorker() as worker:
-            return 0 if measure(worker) else 1
+            met = measure(worker)
+            measure_block_starts(worker)
+            return 0 if met else 1
     except WarpLensError as error:
         print(error, file=sys.stderr)
         return error.exit_status

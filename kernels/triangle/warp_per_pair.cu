@@ -4,9 +4,9 @@ __global__ void pairs(const char* valid, const int* partner,
                       int n, int m)
 {
     int lane = threadIdx.x;
-    int i = blockIdx.x * blockDim.y + threadIdx.y;
-    int j = blockIdx.y;
-    if (i < n && j <= i) {
+    int i = blockIdx.x;
+    int j = blockIdx.y * blockDim.y + threadIdx.y;
+    if (j <= i) {
         int sum = 0;
         for (int k = lane; k < m; k += 32)
             if (!valid[j * m + k])

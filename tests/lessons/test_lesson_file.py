@@ -9,6 +9,7 @@ import tomli_w
 from hypothesis import given
 from hypothesis import strategies as st
 
+from warplens.analysis.tracing import trace
 from warplens.model.errors import WarpLensError
 from warplens.model.lesson import FOLDER_FIELDS
 from warplens.model.lesson_file import built_in_lessons, load_lesson
@@ -46,8 +47,6 @@ def test_the_built_in_lessons_come_in_teaching_order():
 
 
 def test_a_lesson_of_format_1_still_loads_and_runs(sample):
-    from warplens.analysis.tracing import trace
-
     lesson = load_lesson(sample / "lesson.toml", trusted=True)
     assert (lesson.name, lesson.built_in, lesson.notes[:7]) == ("my léçon", False, "# Scale")
     right, short = trace(Request(lesson)), trace(Request(lesson, "short"))

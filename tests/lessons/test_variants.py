@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from warplens.analysis.tracing import Tracer, trace
+from warplens.gpu.client import GpuWorker
 from warplens.model.expression import evaluate
 from warplens.model.lesson_file import built_in_lessons
 from warplens.model.plan import make_plan
@@ -33,16 +35,8 @@ def awkward(opening, large=False):
             yield request
 
 
-def trace(request):
-    from warplens.analysis.tracing import trace
-
-    return trace(request, budget=300)
-
-
 @pytest.fixture(scope="module")
 def worker():
-    from warplens.gpu.client import GpuWorker
-
     with GpuWorker() as worker:
         yield worker
 
@@ -57,7 +51,7 @@ def test_a_correct_variant_is_right_on_the_simulator(opening):
 
 @each(BROKEN)
 def test_a_broken_variant_raises_what_it_declares(opening):
-    traced = trace(opening)
+    traced = trace(opening, budget=300)
     assert not traced.sampled
     assert {finding.kind for finding in traced.errors} == set(opening.variant.raises)
     if opening.variant.right_on_gpu:
@@ -95,6 +89,16 @@ def test_oversized_misses_pairs_just_past_its_stated_range(n, missed):
 def test_block_barriers_are_enough_while_one_block_has_each_value():
     request = Request(LESSONS["grid-sync"], "fused-syncthreads", overrides={0: Override(grid=(1, 1))})
     assert not trace(request).failed
+
+
+def test_in_two_rows_the_second_warp_overwrites_the_first_before_any_halving():
+    tracer = Tracer(Request(LESSONS["warp-sum"], "two-rows"))
+    while not tracer.done:
+        tracer.advance(1)
+    stores = [each for each in tracer.record(0, 0, None).requests if each.shared and each.kind == "write"]
+    assert [(store.warp, len(store.lanes)) for store in stores[:3]] == [(0, 32), (1, 32), (0, 16)]
+    assert stores[0].elements.tolist() == stores[1].elements.tolist()
+    assert stores[0].values.tolist() != stores[1].values.tolist()
 
 
 @pytest.mark.parametrize(("n", "launches"), [(1, 1), (32, 1), (33, 2), (1025, 3), (2**26, 6)])

@@ -135,7 +135,7 @@ def _depends_on(plan: Plan, buffer: Buffer, fill: Fill) -> Hashable:
     lesson = plan.request.lesson
     if fill.kind not in ("file", "python"):
         return _range(plan, buffer, fill)
-    path = Path(lesson.folder) / (fill.arguments[0] if fill.kind == "file" else CODE_FILE)
+    path = Path(lesson.folder) / (fill.arguments[0] if fill.kind == "file" else lesson.code_file or CODE_FILE)
     modified = path.stat().st_mtime_ns if path.is_file() else None
     return (path, modified) if fill.kind == "file" else (path, modified, lesson.trusted, *plan.sizes.items())
 

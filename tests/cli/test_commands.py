@@ -107,7 +107,7 @@ def test_macros_and_include_folders_reach_the_compiler(cli, tmp_path):
         (["trace", "triangle", "--arg", "q=1"], "n, m"),
         (["trace", "triangle", "--arg", "n"], "NAME=VALUE"),
         (["trace", "triangle", "--arg", "n=1.5"], "whole number"),
-        (["trace", "triangle", "--arg", "n=10**7"], "memory"),
+        (["trace", "vector-add", "--block", "1024", "--arg", "n=10**12"], "memory"),
         (["trace", "triangle", "--grid", "1,2,3,4"], "--grid"),
         (["trace", "triangle", "--block", "2:4"], "launch 2"),
         (["trace", "triangle", "--budget", "nan"], "--budget"),
@@ -154,7 +154,7 @@ def test_ctrl_c_ends_quietly(cli, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("warplens.analysis.tracing.Tracer.advance", interrupt)
+    monkeypatch.setattr("warplens.analysis.tracing.Tracer.work", interrupt)
     stopped = cli("trace", "triangle")
     assert (stopped.status, stopped.err) == (130, "")
 

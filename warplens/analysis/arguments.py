@@ -49,6 +49,10 @@ def slots_of(kernel: Kernel) -> dict[str, Slot]:
     return {slot.name: slot for slot in slots}
 
 
+def lesson_name(source: Source) -> str:
+    return source.name.rpartition(".")[0] or source.name
+
+
 def variant_name(kernel_name: str) -> str:
     return re.sub(r"\W+", "-", kernel_name).strip("-")
 
@@ -158,7 +162,7 @@ class Setup:
 
     def lesson(self) -> Lesson:
         sizes, formulas = self.sizes_and_formulas()
-        slots, name = self.slots, self.source.name.rpartition(".")[0] or self.source.name
+        slots = self.slots
         order = [*slots, *sizes]
         return Lesson(
             format=1,
@@ -170,7 +174,7 @@ class Setup:
             },
             defines=self.source.defines,
             include_folders=self.source.include_folders,
-            name=name,
+            name=lesson_name(self.source),
             sources={self.source.name: self.source},
         )
 

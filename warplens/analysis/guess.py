@@ -12,7 +12,7 @@ from dataclasses import replace
 from ..compiler.launch_sites import LaunchSite, launch_sites
 from ..model.errors import WarpLensError
 from ..model.expression import Expression, Number, evaluate_whole
-from ..model.geometry import WARP_SIZE, Dim3
+from ..model.geometry import ceil_div
 from ..model.plan import Plan, make_plan
 from ..model.request import Request
 from .argument_text import FILE, Contents, names_in, substitute
@@ -20,10 +20,9 @@ from .arguments import Setup, Sides
 from .guess_indexing import AXES, Indexing, entry_code
 from .guess_launch import LaunchGuess
 from .guess_names import input_fill, plain_value, sounds_like_a_result
-from .guess_shapes import Trial, fit_shape, run_trial
+from .guess_shapes import fit_shape
+from .guess_trials import Trial, at_trial_sizes, run_trial
 
-# Blocks' worth of each size in the two trials. They differ, so that no two products agree in both.
-_TRIAL_MULTIPLES = ((2, 3, 5, 4, 1, 2), (3, 5, 2, 1, 3, 4))
 # A file's own sizes are scaled down to about a second's simulation.
 _MOST_INSTRUCTIONS, _MOST_THREADS, _MOST_BYTES = 4e8, 2**22, 2**27
 
@@ -48,13 +47,17 @@ class _Guesser:
     def __init__(self, given: Setup, cancelled: Callable[[], bool]) -> None:
         self.given, self.cancelled, self.slots = given, cancelled, given.slots
         self.indexing = Indexing(given)
-        self.launch = LaunchGuess(given, self.indexing)
         self.site = _own_launch(given)
+        self.launch = LaunchGuess(given, self.indexing, given.grid or (self.site and self.site.grid) or ())
         self.setup = replace(given, scalars=dict(given.scalars), pointers=dict(given.pointers), full={})
         self.open_scalars = [
             n for n, slot in self.slots.items() if not slot.member.pointer and n not in given.scalars
         ]
-        self.from_file = self._by_name(self.site.arguments) if self.site else {}
+        own = self._by_name(self.site.arguments) if self.site else {}
+        # A size of 0 is a variable that the program sets later, from a file perhaps.
+        self.from_file = {
+            name: value for name, value in own.items() if value or name not in self.launch.extents
+        }
         self.fills = {
             name: self._trial_fill(name)
             for name, slot in self.slots.items()
@@ -86,43 +89,9 @@ class _Guesser:
             shared = (self.site and self.site.shared_bytes) or self.launch.shared_bytes(block)
         return replace(self.setup, block=block, shared_bytes=shared, grid=self.launch.grid())
 
-    def _units(self, block: Sides) -> dict[str, int]:
-        """How much one block covers of each size that the grid follows."""
-        sides = Dim3(*(side if isinstance(side, int) and side > 0 else WARP_SIZE for side in block))
-        units: dict[str, int] = {}
-        for axis, bound in enumerate(self.launch.covered):
-            names = names_in(bound or 0)
-            stride = evaluate_whole(self.launch.stride(axis), {"block": sides}, "grid")
-            for name in names:
-                # Two sizes that are multiplied fill whole blocks between them.
-                unit = stride if bound == name or "*" not in str(bound) else _root(stride)
-                units[name] = math.lcm(units.get(name, 1), unit)
-        return units
-
     def _trial(self, block: Sides, number: int) -> Trial | None:
-        setup, units = self._with_block(block), self._units(block)
-        tiles = [unit for unit in units.values() if 1 < unit <= 128]
-        inner = (
-            max(tiles)
-            if tiles and self.given.kernel.shared_arrays
-            else 8
-            if len(self.launch.extents) > 3
-            else WARP_SIZE
-        )
-        extents = sorted(self.launch.extents, key=lambda name: -units.get(name, 0))
-        sizes = {
-            name: multiple * units.get(name, 4 if name in block and len(block) > 1 else inner)
-            for name, multiple in zip(extents, _TRIAL_MULTIPLES[number] * len(extents), strict=False)
-            if name in units or name in self.open_scalars or not _small(self.given.scalars[name])
-        }
-        sizes |= {name: 2 ** (4 + number) for name in sizes if block == (name,)}
-        grid = list(setup.grid or ())
-        for axis, use in enumerate(self.indexing.axes[: len(grid)]):
-            loops = self.indexing.strides_over_grid[axis] and use and use.bound not in (None, 1)
-            if use and (loops or self.launch.covered[axis] is None):
-                grid[axis] = ((7, 3, 2), (11, 2, 3))[number][axis]
         return run_trial(
-            replace(setup, scalars=setup.scalars | sizes, grid=tuple(grid)), self.fills, self.cancelled
+            at_trial_sizes(self._with_block(block), self.launch, number), self.fills, self.cancelled
         )
 
     def _choose_block(self) -> None:
@@ -139,7 +108,14 @@ class _Guesser:
             if not trial or not trial.faults:
                 break
         self.setup = self._with_block(chosen)
-        if first and (second := self._trial(chosen, 1)):
+        fixed = (
+            not self.launch.extents
+            and not any(self.indexing.strides_over_grid)
+            and all(
+                bound or not use for bound, use in zip(self.launch.covered, self.indexing.axes, strict=True)
+            )
+        )
+        if first and (second := first if fixed else self._trial(chosen, 1)):
             self.trials = [first, second]
 
     def _fitted_shapes(self) -> dict[str, Sides]:
@@ -152,7 +128,7 @@ class _Guesser:
 
     def _choose_sizes(self) -> None:
         setup, block = self.setup, self.setup.block or (1,)
-        units = self._units(block)
+        units = self.launch.units(block)
         open_sizes = [name for name in self.launch.extents if name in self.open_scalars]
         sizes: dict[str, Expression] = {
             **self.launch.sizes(block, units),
@@ -164,6 +140,14 @@ class _Guesser:
                 sizes[name] = ceil_div(int(sizes[name]), units[name]) * units[name]
         implied = self._implied_by_given_shapes()
         setup.scalars |= {name: (sizes | self.from_file | implied)[name] for name in open_sizes}
+        widest = (
+            self.launch.extents[0]
+            if len(self.launch.extents) == 1
+            else f"max({', '.join(self.launch.extents)})"
+        )
+        for name in self.launch.pitches:
+            if name in self.open_scalars:
+                setup.scalars[name] = (self.from_file | implied).get(name, widest)
         self.implied_grid = {name: value for name, value in implied.items() if name.startswith("grid.")}
         own = [name for name in open_sizes if name in self.from_file and name not in implied]
         if self.given.grid is None:
@@ -230,7 +214,8 @@ class _Guesser:
             # A thread's work is taken to grow with the largest size that the grid does not already cover.
             small, large = (trial.instructions / trial.threads for trial in self.trials)
             growth = max(
-                plan.sizes[name] / self.trials[1].factors.get(name, math.inf) for name in self.launch.extents
+                plan.sizes.get(name, 0) / self.trials[1].factors.get(name, math.inf)
+                for name in self.launch.extents
             )
             loops = abs(large - small) > 0.05 * large and not any(self.indexing.strides_over_grid)
             instructions = threads * large * (max(growth, 1) if loops else 1)
@@ -329,12 +314,3 @@ def _own_launch(setup: Setup) -> LaunchSite | None:
     sites = [site for site in launch_sites(setup.source) if site.name.rpartition("::")[2] == bare]
     sites = [site for site in sites if len(site.arguments) in (0, len(setup.kernel.parameters))]
     return max(sites, key=lambda site: (site.kernel == name, bool(site.block), bool(site.grid)), default=None)
-
-
-def _small(value: Expression) -> bool:
-    return isinstance(value, int) and value <= 16
-
-
-def _root(number: int) -> int:
-    """The least whole number whose square is a multiple of this one."""
-    return next(root for root in range(1, number + 1) if root * root % number == 0)

@@ -47,8 +47,9 @@ class Indexing:
         text = without_comments(setup.source.text)
         start = sum(len(line) + 1 for line in text.split("\n")[: max(kernel.line - 1, 0)])
         opening = text.find("{", start) + 1
+        body = "" if kernel.in_header else _enclosed(text[opening : opening + _MOST_CHARACTERS], 0, "")
         members: dict[str, Expression] = {slot.label: name for name, slot in slots.items()}
-        self.body = str(substitute(_enclosed(text[opening : opening + _MOST_CHARACTERS], 0, ""), members))
+        self.body = str(substitute(body, members))
         self.numbers = [name for name, slot in slots.items() if slot.whole and not slot.member.pointer]
 
         code = entry_code(kernel)

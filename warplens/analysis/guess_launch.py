@@ -6,12 +6,12 @@ import re
 import numpy as np
 
 from ..model.device import THREADS_PER_BLOCK
-from ..model.expression import Expression
-from ..model.geometry import WARP_SIZE, ceil_div
+from ..model.expression import Expression, evaluate_whole
+from ..model.geometry import WARP_SIZE, Dim3, ceil_div
 from .argument_text import names_in
 from .arguments import Setup, Sides
 from .guess_indexing import AXES, Indexing
-from .guess_names import names_an_axis, plain_value
+from .guess_names import names_a_pitch, names_an_axis, plain_value
 
 USUAL_BLOCKS = 4
 # By how many sizes the grid follows. None is a multiple of a usual block, so that a missing guard shows.
@@ -21,7 +21,7 @@ _ITEMS_OF_A_BLOCK_EACH = (6, 5, 3)
 
 
 class LaunchGuess:
-    def __init__(self, setup: Setup, indexing: Indexing) -> None:
+    def __init__(self, setup: Setup, indexing: Indexing, known_grid: Sides) -> None:
         self.kernel, self.indexing = setup.kernel, indexing
         slots = setup.slots
         self.covered: list[Expression | None] = [use.bound if use else None for use in indexing.axes]
@@ -29,12 +29,21 @@ class LaunchGuess:
         self.extents = [
             name for name in indexing.numbers if name in bounding or plain_value(slots[name]) is None
         ]
+        # The distance between rows is no size of its own: it must hold the widest of them.
+        self.pitches = [name for name in indexing.numbers if names_a_pitch(name) and name not in bounding]
+        others = [name for name in self.extents if name not in self.pitches]
+        self.extents, self.pitches = (others, self.pitches) if len(others) > 1 else (self.extents, [])
+        for axis, side in enumerate(known_grid):
+            named = names_in(side).intersection(self.extents)
+            if len(named) == 1 and indexing.axes[axis] and self.covered[axis] is None:
+                self.covered[axis] = min(named)
+                bounding |= named
         self._cover_the_rest(bounding)
 
     def _cover_the_rest(self, taken: set[str]) -> None:
         """Pairs each axis that has no guard with the size that it most likely spans."""
         indexing = self.indexing
-        open_axes = [axis for axis, use in enumerate(indexing.axes) if use and use.bound is None]
+        open_axes = [axis for axis, use in enumerate(indexing.axes) if use and self.covered[axis] is None]
         flat = sum(indexing.block_axes) == 1
         for axis in sorted(open_axes, key=lambda axis: not any(names_an_axis(n, axis) for n in self.extents)):
             free = [name for name in self.extents if name not in taken]
@@ -55,6 +64,20 @@ class LaunchGuess:
     def stride(self, axis: int) -> Expression:
         use = self.indexing.axes[axis]
         return use.stride if use else 1
+
+    def units(self, block: Sides) -> dict[str, int]:
+        """How much one block covers of each size that the grid follows."""
+        usable = range(1, THREADS_PER_BLOCK + 1)
+        sides = Dim3(*(side if isinstance(side, int) and side in usable else WARP_SIZE for side in block))
+        units: dict[str, int] = {}
+        for axis, bound in enumerate(self.covered):
+            stride = min(evaluate_whole(self.stride(axis), {"block": sides}, "grid"), 2**16)
+            if "*" in str(bound):
+                # Two sizes that are multiplied fill whole blocks between them.
+                stride = next(root for root in range(1, stride + 1) if root * root % stride == 0)
+            for name in names_in(bound or 0):
+                units[name] = math.lcm(units.get(name, 1), stride)
+        return units
 
     def grid(self) -> Sides:
         sides: list[Expression] = []

@@ -44,6 +44,10 @@ def names_an_axis(name: str, axis: int) -> bool:
     return _suggests(name, _AXIS_WORDS[axis])
 
 
+def names_a_pitch(name: str) -> bool:
+    return _suggests(name, r"ld[a-z]?|pitch|stride")
+
+
 def holds_offsets(name: str) -> bool:
     """Such an array has one more entry than there are rows."""
     return _suggests(name, _OFFSETS)

@@ -6,13 +6,14 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from ..compiler.compile import compile_kernel
+from ..compiler.kernel import Kernel
 from ..compiler.opening import read_source
 from ..model.errors import WarpLensError
-from ..model.lesson import Lesson, Variant
+from ..model.lesson import LaunchSpec, Lesson, Variant
 from ..model.request import Override, Request
 from ..model.source import Source
-from .argument_text import FILE, Contents, join_list, substitute
-from .arguments import Setup, variant_name
+from .argument_text import Contents, join_list, substitute
+from .arguments import Setup, lesson_name, slots_of, variant_name
 from .guess import completed, missing
 from .guess_names import input_fill
 from .target import with_file_reference, with_reference
@@ -114,20 +115,45 @@ def _counterparts(setup: Setup, other: Setup) -> dict[str, str]:
     return ours
 
 
-def argument_texts(request: Request) -> dict[str, str]:
+def unfinished_lesson(source: Source) -> Lesson:
+    """Holds a file that has not compiled yet, so that it can be shown and mended."""
+    variant = Variant("kernel", source.name, (LaunchSpec("", (1,), (1,)),))
+    return Lesson(1, source.name, (variant,), name=lesson_name(source), sources={source.name: source})
+
+
+def _kernel_of(lesson: Lesson) -> Kernel:
+    variant = lesson.variants[0]
+    return compile_kernel(lesson.sources[variant.source], variant.launches[0].kernel)
+
+
+def argument_texts(request: Request, kernel: Kernel | None = None) -> dict[str, str]:
     """Each argument of a user's file, and each of LAUNCH_FIELDS, as a user would type it."""
-    launch, override = request.variant.launches[0], request.overrides.get(0, Override())
-    texts = {name: str(value) for name, value in launch.args.items() if not isinstance(value, tuple)}
+    launch, override = request.lesson.variants[0].launches[0], request.overrides.get(0, Override())
+    slots = slots_of(kernel or _kernel_of(request.lesson))
+    texts: dict[str, str] = {}
+    for parameter, given in launch.args.items():
+        names = [name for name, slot in slots.items() if slot.parameter.name == parameter]
+        texts |= dict(zip(names, map(str, given if isinstance(given, tuple) else [given]), strict=False))
     texts |= {name: str(value) for name, value in request.all_sizes.items()}
-    kernel = compile_kernel(request.lesson.sources[request.variant.source], launch.kernel)
-    slots = Setup(request.lesson.sources[request.variant.source], kernel).slots
     for name, buffer in request.lesson.buffers.items():
         shape = buffer.shape[:-1] if name in slots and slots[name].member.width > 1 else buffer.shape
-        is_file = buffer.fill.startswith(FILE)
-        texts[name] = buffer.fill.removeprefix(FILE) if is_file else f"{buffer.fill}[{join_list(shape)}]"
+        texts[name] = str(Contents(buffer.fill, shape))
     shared = launch.shared_bytes if override.shared_bytes is None else override.shared_bytes
     grid, block = override.grid or launch.grid, override.block or launch.block
     return texts | {"grid": join_list(grid), "block": join_list(block), "shared_bytes": str(shared)}
+
+
+def choices_of(lesson: Lesson) -> Choices:
+    """The choices that give this lesson of a user's file."""
+    launch = lesson.variants[0].launches[0]
+    texts = argument_texts(Request(lesson))
+    arguments = {name: text for name, text in texts.items() if name not in (*lesson.guessed, *LAUNCH_FIELDS)}
+    fields = {name: getattr(launch, name) or None for name in LAUNCH_FIELDS if name not in lesson.guessed}
+    kind, _, name = (lesson.variants[0].reference or "").partition(":")
+    if kind == "variant":
+        name = lesson.variant(name).launches[0].kernel
+    reference = f"{lesson.code_file}:{name}" if kind == "python" else name
+    return Choices(launch.kernel, arguments, Override(**fields), reference)
 
 
 def still_guessed(request: Request) -> list[str]:

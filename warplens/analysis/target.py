@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ..model.errors import WarpLensError
 from ..model.expression import Number, evaluate, evaluate_whole
@@ -87,6 +87,23 @@ def with_arguments(request: Request, arguments: Mapping[str, str]) -> Request:
 def at_full_size(request: Request) -> Request:
     full = {name: size.full for name, size in request.size_specs.items() if size.full is not None}
     return replace(request, sizes=full | request.sizes)
+
+
+def as_it_stands(request: Request) -> Lesson:
+    """The lesson, changed to open with the request's variant, sizes and launches."""
+    lesson, variant = request.lesson, request.variant
+    launches = list(variant.launches)
+    for position, override in request.overrides.items():
+        if position < len(launches):
+            fields = {name: value for name, value in asdict(override).items() if value is not None}
+            launches[position] = replace(launches[position], **fields)
+    variant = replace(variant, launches=tuple(launches))
+    if lesson.folder:
+        variant = replace(variant, opens_at=variant.opens_at | request.sizes)
+    else:
+        sizes = {name: replace(size, value=request.all_sizes[name]) for name, size in lesson.sizes.items()}
+        lesson = replace(lesson, sizes=sizes)
+    return replace(with_variant(lesson, variant), opens_with=variant.name)
 
 
 def with_file_reference(lesson: Lesson, variant: Variant, text: str) -> Lesson | None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, echo, style
 
-from ..compiler.compile import find_kernels
+from ..compiler.compile import find_kernels, find_templates, left_out_kernels
 from ..compiler.opening import read_source
 from .options import AsJson, Defines, IncludeFolders
 from .output import print_json
@@ -21,7 +21,8 @@ def command(
     folders: IncludeFolders = None,
 ) -> int:
     """List the kernels in a file, and their parameters."""
-    kernels = find_kernels(read_source(file, tuple(defines or ()), include_folders(folders)))
+    source = read_source(file, defines or (), include_folders(folders))
+    kernels, templates, left_out = find_kernels(source), find_templates(source), left_out_kernels(source)
     if as_json:
         described = [
             {
@@ -31,9 +32,13 @@ def command(
             }
             for kernel in kernels
         ]
-        print_json({"kernels": described})
+        print_json({"kernels": described, "templates": templates, "left_out": dict(left_out)})
         return 0
     for kernel in kernels:
         parameters = ", ".join(f"{each.type} {each.name}" for each in kernel.parameters)
         echo(f"{file.name}:{kernel.line}: {style(kernel.name, bold=True)}({parameters})")
+    for template in templates:
+        echo(f"Template: {template}. Choose its arguments with --kernel.")
+    for name, reason in left_out.items():
+        echo(f"Left out: {name}. {reason}")
     return 0

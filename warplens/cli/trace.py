@@ -35,9 +35,9 @@ def command(
     with progress_line() as progress:
         tracer = Tracer(request, budget, progress=progress)
         # Short turns, because Ctrl-C is seen only between them.
-        trace = tracer.advance(0.25)
-        while not tracer.done:
-            trace = tracer.advance(0.25)
+        while (share := tracer.work(0.1)) < 1:
+            progress("Simulating", share)
+        trace = tracer.advance(0)
         launched = not any(finding.kind is Kind.INVALID_LAUNCH for finding in trace.findings)
         if lines and launched:
             count = len(trace.launches)

@@ -32,7 +32,12 @@ def print_trace(trace: Trace, surveys: Sequence[Survey]) -> None:
     invalid = {finding.launch for finding in trace.findings if finding.kind is Kind.INVALID_LAUNCH}
     count = len(trace.launches)
     for position, launch in enumerate(trace.launches[:_LAUNCHES_SHOWN]):
-        _print_launch(launch, f"Launch {position + 1} of {count}: " if count > 1 else "", position in invalid)
+        _print_launch(
+            launch,
+            f"Launch {position + 1} of {count}: " if count > 1 else "",
+            position in invalid,
+            drawn=count == 1,
+        )
     if count > _LAUNCHES_SHOWN:
         echo(f"\n{count - _LAUNCHES_SHOWN} more launches follow; --json lists them all.")
     if count > 1:
@@ -49,7 +54,7 @@ def _counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
-def _print_launch(traced: LaunchTrace, heading: str, invalid: bool) -> None:
+def _print_launch(traced: LaunchTrace, heading: str, invalid: bool, drawn: bool) -> None:
     launch, traffic = traced.launch, traced.traffic
     title = f" ({launch.title})" if launch.title else ""
     shared = f", {launch.shared_bytes:,} bytes of dynamic shared memory" if launch.shared_bytes else ""
@@ -58,8 +63,8 @@ def _print_launch(traced: LaunchTrace, heading: str, invalid: bool) -> None:
         echo("  The launch is refused, so no thread runs.")
         return
     secho(f"  {traced.threads}", bold=True)
-    if rows := _map_rows(traced):
-        echo("\n" + "".join(f"    {row}\n" for row in rows))
+    if drawn and (rows := _map_rows(traced)):
+        echo("\n" + "".join(f"    {row}".rstrip() + "\n" for row in rows))
     about = "about " * traced.sampled
     echo(
         f"  Memory{' (sampled)' * traced.sampled}: {about}{_counted(traffic.global_load_sectors, 'sector')} "

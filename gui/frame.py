@@ -72,6 +72,7 @@ class Frame(QMainWindow):
         self._tabs = {place: QTabWidget(usesScrollButtons=False) for place in Place}
         self.cards = {place: card(tabs) for place, tabs in self._tabs.items()}
         self.splitters: dict[str, QSplitter] = {}
+        self._first_sizes: dict[str, list[int]] = {}
         self._stage = QWidget()
         self._stage_layout = QVBoxLayout(self._stage)
         self._stage_layout.setContentsMargins(0, 0, 0, 0)
@@ -83,12 +84,12 @@ class Frame(QMainWindow):
         across, down, cards = Qt.Orientation.Horizontal, Qt.Orientation.Vertical, self.cards
         self._stage_layout.addWidget(self._split("maps", across, {}), 1)
         side = self._split("side", down, {cards[Place.SIDE]: 320, cards[Place.INSPECTOR]: 130})
-        top = self._split("top", across, {cards[Place.LAUNCH]: 232, self._stage: 670, side: 440})
+        top = self._split("top", across, {cards[Place.LAUNCH]: 216, self._stage: 636, side: 490})
         top.setStretchFactor(0, 0)
         bottom = self._split(
             "bottom",
             across,
-            {cards[Place.BOTTOM_LEFT]: 500, cards[Place.BOTTOM_MIDDLE]: 402, cards[Place.BOTTOM_RIGHT]: 440},
+            {cards[Place.BOTTOM_LEFT]: 470, cards[Place.BOTTOM_MIDDLE]: 382, cards[Place.BOTTOM_RIGHT]: 490},
         )
         self.workbench = QWidget()
         self.workbench.setProperty("role", "page")
@@ -104,8 +105,14 @@ class Frame(QMainWindow):
         for index, widget in enumerate(sizes):
             splitter.addWidget(widget)
             splitter.setStretchFactor(index, 1)
-        splitter.setSizes(list(sizes.values()))
+        self._first_sizes[name] = list(sizes.values())
+        splitter.setSizes(self._first_sizes[name])
         return splitter
+
+    def reset_layout(self) -> None:
+        for name, splitter in self.splitters.items():
+            sizes = self._first_sizes[name] or [1] * splitter.count()
+            splitter.setSizes([size * sum(splitter.sizes()) // sum(sizes) for size in sizes])
 
     def add_panel(self, panel: QWidget, title: str, place: Place) -> None:
         self._tabs[place].addTab(panel, title.upper())

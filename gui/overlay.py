@@ -2,17 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
 
 import numpy as np
-
-
-class LaneState(IntEnum):
-    READY = 0  # its warp is not the one that runs now
-    ACTIVE = 1
-    MASKED = 2  # its warp runs this line without it
-    WAITING = 3
-    FINISHED = 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,10 +16,18 @@ class Settings:
     """Named JSON values. Whatever is missing or damaged reads as its default."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self._path = path or state_folder() / "settings.json"
+        path = path or state_folder() / "settings.json"
+        self._path: Path | None = path
         self._values: dict[str, Any] = {}
         with contextlib.suppress(OSError, ValueError, RecursionError, msgspec.MsgspecError):
-            self._values = msgspec.json.decode(self._path.read_bytes(), type=dict[str, Any])
+            self._values = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+
+    @classmethod
+    def unsaved(cls) -> "Settings":
+        """Every value at its default, and none kept."""
+        settings = cls()
+        settings._path, settings._values = None, {}
+        return settings
 
     def get(self, key: str, default: Value, kind: Any = None) -> Value:
         """`kind`, such as `list[str]`, is needed where the default's own type says too little."""
@@ -34,4 +42,5 @@ class Settings:
     def save(self) -> None:
         # Losing the layout is no reason to keep the user from quitting.
         with contextlib.suppress(OSError):
-            write_atomically(self._path, msgspec.json.encode(self._values | {"format": FORMAT}))
+            if self._path:
+                write_atomically(self._path, msgspec.json.encode(self._values | {"format": FORMAT}))

@@ -1,6 +1,6 @@
 """The one model that every view mirrors. A view changes it through its methods and redraws on its signals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import structs
 from PySide6.QtCore import QObject, Signal
 
+from warplens.analysis.activity import rows_of
 from warplens.model.device import broken_limits
 from warplens.model.errors import WarpLensError
 from warplens.model.expression import Number
@@ -22,9 +23,8 @@ from .worker import Question, Worker
 if TYPE_CHECKING:
     from warplens.analysis.recording import Recording
     from warplens.analysis.survey import Survey
-    from warplens.analysis.tracing import Tracer
-
     from warplens.analysis.trace import LaunchTrace, Trace
+    from warplens.analysis.tracing import Tracer
 
 SURVEY_SECONDS = 0.5
 
@@ -90,6 +90,24 @@ class State(QObject):
         shared = self.recording.shared if self.recording else {}
         return {**(self.trace.plan.buffers if self.trace else {}), **shared}
 
+    @property
+    def usual_buffer(self) -> str:
+        """The output that the selected launch writes, or else whatever it writes or has."""
+        traced, buffers = self.launch_trace, self.trace.plan.buffers if self.trace else {}
+
+        def rank(name: str) -> tuple[bool, bool]:
+            written = traced is not None and name in traced.touches and traced.touches[name].written
+            return written, buffers[name].role in ("output", "in-place")
+
+        return max(buffers, key=rank, default=next(iter(self.buffers), ""))
+
+    @classmethod
+    def showing(cls, trace: "Trace", launch: int) -> "State":
+        """A finished trace, to draw without a simulator."""
+        state = cls()
+        state.request, state.plan, state.trace, state.launch = trace.request, trace.plan, trace, launch
+        return state
+
     def set_request(self, request: Request) -> None:
         """Starts on it at once, also if it equals the last one."""
         launch = self.launch
@@ -109,8 +127,9 @@ class State(QObject):
             self.launch_changed.emit()
         self.status_changed.emit()
 
-    def set_sizes(self, **sizes: Number) -> None:
+    def set_sizes(self, given: Mapping[str, Number] | None = None, /, **named: Number) -> None:
         assert self.request
+        sizes = {**(given or {}), **named}
         self.set_request(structs.replace(self.request, sizes=self.request.sizes | sizes))
 
     def overrule(self, **fields: Any) -> None:
@@ -172,18 +191,18 @@ class State(QObject):
 
         self._worker.ask(topic, Question(work, answer, failed or self._show_detail_error))
 
-    def look_at(self, blocks: np.ndarray, closely: bool) -> None:
-        """Has these blocks simulated next and, if looked at `closely`, their lines and variables found."""
+    def look_at(self, blocks: np.ndarray, closely: np.ndarray) -> None:
+        """Has `blocks` simulated next, and finds the lines and variables of those looked at `closely`."""
         if self.stale or not self.launched or not self.launch_trace:
             return
         launch = self.launch
-        if not np.isin(blocks, self.launch_trace.activity.detailed_blocks).all():
+        if (rows_of(self.launch_trace.activity.detailed_blocks, blocks) < 0).any():
             self.ask("focus", lambda tracer: tracer.focus(launch, blocks), lambda _: None)
         surveys = [survey for survey in (self.survey, self.close_survey) if survey]
-        if closely and self.survey and not any(survey.covers(blocks).all() for survey in surveys):
+        if len(closely) and self.survey and not any(survey.covers(closely).all() for survey in surveys):
             self.ask(
                 "close survey",
-                lambda tracer: tracer.survey(launch, blocks, SURVEY_SECONDS),
+                lambda tracer: tracer.survey(launch, closely, SURVEY_SECONDS),
                 self._show_close_survey,
             )
 
@@ -205,6 +224,8 @@ class State(QObject):
             if (finding := self.selection.finding) and finding not in trace.findings:
                 self.selection = replace(self.selection, finding=_same_finding(finding, trace))
                 self.selection_changed.emit()
+            if earlier and earlier.progress < 1 == trace.progress:
+                self._ask_for_detail()  # what was found while the launch still ran may be partial
             self.trace_changed.emit()
         else:
             self._start_afresh(self._still_meant(earlier.plan, trace.plan) if earlier else Selection())
@@ -227,21 +248,24 @@ class State(QObject):
         self.survey = self.close_survey = self.recording = self.detail_error = self._recorded_block = None
         self.selection = selection
         self.set_overlay(None)
-        if self.launched and not self.stale:
-            launch = self.launch
-            self.ask("survey", lambda tracer: tracer.survey(launch, None, SURVEY_SECONDS), self._show_survey)
-            self._record()
+        self._ask_for_detail()
         self.trace_changed.emit()
         self.survey_changed.emit()
         self.recording_changed.emit()
         self.selection_changed.emit()
+
+    def _ask_for_detail(self) -> None:
+        if self.launched and not self.stale:
+            launch, self._recorded_block = self.launch, None
+            self.ask("survey", lambda tracer: tracer.survey(launch, None, SURVEY_SECONDS), self._show_survey)
+            self._record()
 
     def _record(self) -> None:
         if self.stale or not self.launched or not self.launch_trace:
             return
         if self.selection.thread:
             block = self.selection.thread.block
-        elif self._recorded_block is None:
+        elif self._recorded_block is None and self.trace and self.trace.progress == 1:
             activity = self.launch_trace.activity
             block = int(activity.blocks[np.argmax(activity.working > 0)]) if len(activity.blocks) else 0
         else:

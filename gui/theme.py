@@ -42,7 +42,8 @@ class Theme:
     read: str
     waiting: str  # at a barrier
 
-    series: tuple[str, ...]  # for things that are only told apart: variants, blocks, warps
+    series: tuple[str, ...]  # for the lines and bars of a chart
+    owners: tuple[str, ...]  # for neighbouring blocks and warps: none looks like a fault
     ramp: tuple[str, ...]  # from little to much
     code_style: str  # a Pygments style
     scale: float = 1.0  # of the type
@@ -73,6 +74,7 @@ LIGHT = Theme(
     read="#56b4e9",
     waiting="#e69f00",
     series=("#1f78c1", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6f58b8", "#7d8794"),
+    owners=("#1f78c1", "#7cc4ee", "#14487c", "#3fb3ae", "#8d9be6"),
     ramp=("#e3f1e0", "#93d2bd", "#3fa7c4", "#2266ac", "#172a6b"),
     code_style="xcode",
 )
@@ -99,6 +101,7 @@ DARK = replace(
     correct="#12b388",
     read="#8fd0f5",
     series=("#3d96e0", "#e69f00", "#12b388", "#cc79a7", "#8fd0f5", "#f07822", "#9d8ae0", "#9aa6b6"),
+    owners=("#3d96e0", "#9ad3f5", "#255f9e", "#3fb3ae", "#8d9be6"),
     ramp=("#27306b", "#2266ac", "#3fa7c4", "#93d2bd", "#f1f7d8"),
     code_style="github-dark",
 )

@@ -13,9 +13,8 @@ from warplens.model.errors import Cancelled, WarpLensError
 from warplens.model.request import Request
 
 if TYPE_CHECKING:
-    from warplens.analysis.tracing import Tracer
-
     from warplens.analysis.trace import Trace
+    from warplens.analysis.tracing import Tracer
 
 FIRST_PICTURE_SECONDS = 0.15
 REFINING_SECONDS = 0.25

@@ -1,0 +1,131 @@
+"""Starts the window, and draws pictures without one."""
+
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEventLoop, QRectF, QSize, Qt, QTimer
+from PySide6.QtGui import QIcon, QPainter
+from PySide6.QtWidgets import QApplication
+
+from warplens.model.errors import WarpLensError
+from warplens.model.request import Request
+
+from . import theme
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from warplens.analysis.trace import Trace
+
+    from .window import Window
+
+SWITCH_SECONDS = 0.0005
+POLL_MILLISECONDS = 100
+
+
+def application() -> QApplication:
+    existing = QApplication.instance()
+    if isinstance(existing, QApplication):
+        return existing
+    made = QApplication(["warplens"], applicationName="WarpLens")
+    made.setStyle("Fusion")
+    made.setWindowIcon(QIcon(str(theme.ASSETS / "icon.svg")))
+    return made
+
+
+def make_window(request: Request | None, settings: Settings) -> "Window":
+    """Starts on the request, or else the last lesson, and shows nothing yet."""
+    from .window import Window
+
+    # NumPy lets go of the interpreter at every call. At Python's usual 5 ms, each would then wait that long
+    # behind the simulator's thread.
+    sys.setswitchinterval(SWITCH_SECONDS)
+    system_is_dark = application().styleHints().colorScheme() == Qt.ColorScheme.Dark
+    theme.use(settings.get("theme", "dark" if system_is_dark else "light") == "dark")
+    window = Window(settings)
+    window.extensions.install_after_first_map()
+    window.busy_checks.append(lambda: window.extensions.pending)
+    if request:
+        window.show_request(request)
+    else:
+        window.open_last()
+    return window
+
+
+def open_window(
+    request: Request | None, screenshot: Path | None = None, size: tuple[int, int] | None = None
+) -> int:
+    app = application()
+    # A screenshot looks the same on every machine, and leaves the user's settings alone.
+    window = make_window(request, Settings.unsaved() if screenshot else Settings())
+    if size or screenshot:
+        window.resize(QSize(*(size or (1366, 768))))
+    window.show()
+    if screenshot:
+        _save_screenshot(window, screenshot)
+        return 0
+    _close_on_signals(window)
+    app.exec()
+    return _leave(0)
+
+
+def wait_until_settled(window: "Window") -> None:
+    """Settled on two looks in a row, since one piece of work may start the next."""
+    loop, calm = QEventLoop(), 0
+    while calm < 2:
+        QTimer.singleShot(POLL_MILLISECONDS, loop.quit)
+        loop.exec()
+        calm = calm + 1 if window.settled else 0
+
+
+def _save_screenshot(window: "Window", path: Path) -> None:
+    wait_until_settled(window)
+    saved, error = window.grab().save(str(path)), window.state.error
+    window.close_checks.clear()
+    window.close()
+    if not saved:
+        raise WarpLensError(f"Cannot write {path}. Choose a .png file in a folder that exists.")
+    if error:
+        raise error
+
+
+def _close_on_signals(window: "Window") -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window, window.close))
+    # Python handles a signal only while it runs, and Qt's loop may not call it for a long time.
+    heartbeat = QTimer(window, interval=3 * POLL_MILLISECONDS)
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+
+
+def _leave(status: int) -> int:
+    """A thread still inside a compiler or a large copy cannot be stopped, and would crash Python's teardown."""
+    if any(thread.name in ("simulator", "imports") for thread in threading.enumerate()):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+    return status
+
+
+def save_maps_picture(trace: "Trace", path: Path) -> None:
+    """The Threads map and the Data map side by side, with a row for each launch."""
+    from .charts.export import save_picture
+    from .maps.page import PAGE_SIZE, paint_maps
+    from .picture import Picture
+
+    application()
+    rows = min(len(trace.launches), 8)
+
+    def paint(painter: QPainter, area: QRectF) -> None:
+        height = area.height() / rows
+        for launch in range(rows):
+            paint_maps(
+                painter, QRectF(area.x(), area.y() + launch * height, area.width(), height), trace, launch
+            )
+
+    save_picture(
+        Picture("Maps", paint, lambda: QSize(2 * PAGE_SIZE.width(), rows * PAGE_SIZE.height())), path
+    )

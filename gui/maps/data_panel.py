@@ -1,0 +1,121 @@
+"""The Data map as a panel, with its choice of buffer."""
+
+from PySide6.QtCore import Qt
+
+from ..elements import Elements
+from ..labels import plain_tip
+from ..state import State
+from ..theme import Theme
+from . import data_scene
+from .data_scene import DataScene
+from .map_panel import MapPanel, quiet_picker
+
+
+class DataPanel(MapPanel):
+    def __init__(self, state: State) -> None:
+        about = "Each cell is an element of a buffer. Click one to find the thread that wrote it."
+        super().__init__(state, "Data", about, data_scene.COLOURINGS)
+        self.buffer = quiet_picker("Buffer", {})
+        self.header.insertWidget(2, self.buffer)
+        self._wanted = ""  # the user's choice, which may be a shared array that is not recorded yet
+        self._variant = ""
+        self.buffer.activated.connect(self._choose)
+        state.recording_changed.connect(self._show_recording)
+        state.launch_changed.connect(self._forget_choice)
+        self._show_trace()
+
+    def scene(self, colours: Theme) -> DataScene | None:
+        name = self.buffer.currentData()
+        if not self.state.launched or name not in self.state.buffers:
+            return None
+        return DataScene(self.state, name, self.colouring.currentText(), colours)
+
+    def show_buffer(self, name: str, colouring: str | None = None) -> None:
+        self._wanted = name
+        self._list_buffers()
+        if colouring:
+            self.colouring.setCurrentText(colouring)
+        self.redraw()
+
+    def pick(self, column: int, row: int) -> None:
+        if not isinstance(scene := self.map.scene, DataScene):
+            return
+        element = scene.element_at((column, row))
+        if element is None:
+            self.state.select()
+            return
+        writer, reader = scene.elements.writer(element.index), scene.elements.reader(element.index)
+        by_reader = self.colouring.currentText().startswith("reader")
+        self.state.select((reader or writer) if by_reader else (writer or reader), element)
+
+    def _choose(self) -> None:
+        self._wanted = self.buffer.currentData()
+        self._suit_colouring()
+        self.redraw()
+
+    def _forget_choice(self) -> None:
+        if not self.state.selection.element:
+            self.show_buffer("")
+
+    def _show_trace(self) -> None:
+        variant = self.state.trace.request.target if self.state.trace else ""
+        if variant != self._variant:
+            self._variant, self._wanted = variant, ""
+        self._list_buffers()
+        super()._show_trace()
+
+    def _show_selection(self) -> None:
+        if element := self.state.selection.element:
+            self._wanted = element.buffer
+            self._list_buffers()
+        super()._show_selection()
+
+    def _show_recording(self) -> None:
+        before = self.buffer.currentData()
+        self._list_buffers()
+        shown = self.buffer.currentData()
+        shared = self.state.trace is not None and shown not in self.state.trace.plan.buffers
+        if shared or shown != before or self.state.selection.thread:
+            self.redraw()
+
+    def _list_buffers(self) -> None:
+        state, before = self.state, self.buffer.currentData()
+        names = list(state.buffers)
+        # A shared array stays chosen while the next recording is on its way.
+        awaited = (
+            self._wanted and self._wanted not in names and state.recording is None and not state.detail_error
+        )
+        names += [self._wanted] * bool(awaited)
+        if names != [self.buffer.itemData(position) for position in range(self.buffer.count())]:
+            self.buffer.clear()
+            for position, name in enumerate(names):
+                self.buffer.addItem(name, name)
+                kind = (
+                    "global memory" if state.trace and name in state.trace.plan.buffers else "shared memory"
+                )
+                self.buffer.setItemData(
+                    position, plain_tip(f"{name}, in {kind}"), Qt.ItemDataRole.ToolTipRole
+                )
+        self.buffer.setCurrentIndex(
+            self.buffer.findData(self._wanted if self._wanted in names else state.usual_buffer)
+        )
+        if self.buffer.currentData() != before:
+            self._suit_colouring()
+
+    def _suit_colouring(self) -> None:
+        """A buffer that is only read has nothing to show by writer, and the other way round."""
+        name, colouring = self.buffer.currentData(), self.colouring.currentText()
+        if not (self.state.launched and name in self.state.buffers):
+            return
+        touches = Elements(self.state, name).touches
+        if touches and touches.read and not touches.written:
+            colouring = colouring.replace("writer", "reader")
+        elif touches and touches.written:
+            colouring = colouring.replace("reader", "writer")
+        self.colouring.blockSignals(True)
+        self.colouring.setCurrentText(colouring)
+        self.colouring.blockSignals(False)
+
+    def _why_empty(self) -> str:
+        awaited = self.state.launched and self.buffer.currentData() not in (*self.state.buffers, None)
+        return "Recording the block's shared memory…" if awaited else super()._why_empty()

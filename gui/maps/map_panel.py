@@ -1,0 +1,144 @@
+"""What the two maps' panels share: a header, a view that mirrors a State, and export."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QToolButton, QVBoxLayout, QWidget
+
+from warplens.model.device import broken_limits
+
+from .. import theme
+from ..labels import plain_label
+from ..picture import Picture
+from ..state import State
+from ..theme import Theme
+from .page import PAGE_SIZE, paint_page, subtitle_of
+from .scene import Scene
+from .view import ZOOM_STEP, MapView
+
+VEIL_MILLISECONDS = 300  # a quicker answer replaces the old picture without a flicker
+
+
+def quiet_picker(name: str, choices: Mapping[str, str]) -> QComboBox:
+    picker = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents, maxVisibleItems=20)
+    picker.setProperty("role", "quiet")
+    picker.setAccessibleName(name)
+    picker.setToolTip(name)
+    picker.setMinimumWidth(48)
+    for position, (choice, about) in enumerate(choices.items()):
+        picker.addItem(choice)
+        picker.setItemData(position, about, Qt.ItemDataRole.ToolTipRole)
+    return picker
+
+
+class MapPanel(QWidget):
+    def __init__(self, state: State, name: str, about: str, colourings: Mapping[str, str]) -> None:
+        super().__init__()
+        self.state, self._name = state, name
+        self.map = MapView()
+        self.map.setAccessibleName(f"{name} map")
+        self.map.setAccessibleDescription(about)
+        self.colouring = quiet_picker("Colour by", colourings)
+        self._drawn_plan: tuple[object, int] | None = None
+        self._veil_timer = QTimer(self, singleShot=True, interval=VEIL_MILLISECONDS)
+        self._veil_timer.timeout.connect(self._veil)
+
+        heading = plain_label(name.upper(), "heading")
+        heading.setToolTip(about)
+        self.header = QHBoxLayout()
+        self.header.setContentsMargins(8, 0, 2, 0)
+        self.header.setSpacing(1)
+        self.header.addWidget(heading)
+        self.header.addSpacing(6)
+        self.header.addWidget(self.colouring)
+        self.header.addStretch()
+        for text, tip, factor in (
+            ("−", "Zoom out (−)", 1 / ZOOM_STEP),
+            ("+", "Zoom in (+, or the wheel)", ZOOM_STEP),
+            ("Fit", "Show the whole map (0)", 0),
+        ):
+            button = QToolButton(text=text, toolTip=tip, focusPolicy=Qt.FocusPolicy.NoFocus)
+            button.setProperty("role", "link")
+            button.clicked.connect(partial(self._zoom, factor))
+            self.header.addWidget(button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(self.header)
+        layout.addWidget(self.map, 1)
+
+        self.colouring.currentIndexChanged.connect(self.redraw)
+        self.map.picked.connect(self.pick)
+        state.trace_changed.connect(self._show_trace)
+        state.selection_changed.connect(self._show_selection)
+        state.status_changed.connect(self._show_status)
+        state.overlay_changed.connect(self.redraw)
+        theme.changed.connect(self.redraw)
+
+    def scene(self, colours: Theme) -> Scene | None:
+        raise NotImplementedError
+
+    def pick(self, column: int, row: int) -> None:
+        raise NotImplementedError
+
+    def picture(self) -> Picture:
+        return Picture(f"{self._name} map", self._paint_page, lambda: PAGE_SIZE, lambda: bool(self.map.scene))
+
+    def redraw(self) -> None:
+        self.map.set_scene(self.scene(theme.current()))
+        self._show_status()
+
+    def _zoom(self, factor: float) -> None:
+        self.map.zoom(factor)
+
+    def _show_trace(self) -> None:
+        drawn = self.state.trace and self.state.trace.plan, self.state.launch
+        refined = (
+            self._drawn_plan is not None
+            and self._drawn_plan[0] is drawn[0]
+            and self._drawn_plan[1] == drawn[1]
+        )
+        self._drawn_plan = drawn
+        self.map.set_scene(self.scene(theme.current()), refined)
+        self._show_status()
+
+    def _show_selection(self) -> None:
+        self.redraw()
+        self.map.reveal(closely=self.state.selection.finding is not None)
+
+    def _show_status(self) -> None:
+        state = self.state
+        if state.stale and (state.error or self.map.veil):
+            self._veil()
+        elif not state.stale:
+            self._veil_timer.stop()
+            self.map.veil = ""
+        elif not self._veil_timer.isActive():
+            self._veil_timer.start()
+        self.map.message = self._why_empty()
+        if self.map.scene is None or not state.stale:
+            self.map.update()
+
+    def _veil(self) -> None:
+        state = self.state
+        doing = f"{state.progress.text}…" if state.progress else "Simulating…"
+        self.map.veil = "Out of date: this is the last launch that ran." if state.error else doing
+        self.map.update()
+
+    def _why_empty(self) -> str:
+        state = self.state
+        if state.launch_trace and not state.stale and (broken := broken_limits(state.launch_trace.launch)):
+            return f"A GPU would refuse this launch, so no thread runs.\n\n{broken[0].message}"
+        if state.error:
+            return "Nothing has run yet. Mend the error above, and the map draws itself."
+        if state.busy:
+            return f"{state.progress.text}…" if state.progress else "Starting the simulator…"
+        return (
+            "This kernel has no buffers to show." if state.trace else "Choose a lesson, or open a CUDA file."
+        )
+
+    def _paint_page(self, painter: QPainter, area: QRectF) -> None:
+        if scene := self.scene(theme.LIGHT):
+            paint_page(painter, area, scene, subtitle_of(self.state), self.map.camera)

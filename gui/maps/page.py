@@ -1,0 +1,88 @@
+"""A map as a figure: light, with its title and legend."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+
+from ..state import State
+from ..theme import LIGHT
+from .camera import Camera
+from .data_scene import DataScene
+from .legend import Legend
+from .painting import paint_map
+from .rulers import ruler_margins
+from .scene import Scene
+from .strokes import pixel_font
+from .thread_scene import ThreadScene
+
+if TYPE_CHECKING:
+    from warplens.analysis.trace import Trace
+
+PAGE_SIZE = QSize(640, 680)
+MARGIN = 18
+
+
+def map_view(scene: Scene, area: QRectF, legend: Legend) -> QRectF:
+    """What the rulers and the legend leave of the area."""
+    view = area.adjusted(0, 0, 0, -legend.height - 4).marginsRemoved(ruler_margins(scene))
+    return QRectF(view.x(), view.y(), max(view.width(), 8), max(view.height(), 8))
+
+
+def paint_page(painter: QPainter, area: QRectF, scene: Scene, subtitle: str, like: Camera | None) -> None:
+    """Shows the cells that the camera `like` does, or else all."""
+    painter.save()
+    painter.fillRect(area, QColor(scene.theme.panel))
+    painter.translate(area.topLeft())
+    zoom = min(area.width() / PAGE_SIZE.width(), area.height() / PAGE_SIZE.height())
+    painter.scale(zoom, zoom)
+    inner = QRectF(0, 0, area.width() / zoom, area.height() / zoom).adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN)
+    for text, font, colour in (
+        (scene.title, pixel_font(16, bold=True), scene.theme.text),
+        (subtitle, pixel_font(12), scene.theme.muted),
+    ):
+        painter.setFont(font)
+        painter.setPen(QColor(colour))
+        used = QFontMetricsF(font).boundingRect(inner, Qt.TextFlag.TextWordWrap, text)
+        painter.drawText(inner, Qt.TextFlag.TextWordWrap, text)
+        inner.setTop(inner.top() + used.height() + 5)
+    paint_figure(painter, inner, scene, like)
+    painter.restore()
+
+
+def paint_figure(painter: QPainter, area: QRectF, scene: Scene, like: Camera | None) -> None:
+    """The map and its legend alone."""
+    legend = Legend(scene.legend(), area.width(), scene.theme)
+    camera = Camera(scene.sheet, map_view(scene, area, legend))
+    if like and not like.fitted:
+        larger = min(camera.view.width() / like.view.width(), camera.view.height() / like.view.height())
+        camera = replace(camera, zoom=like.zoom * larger, centre=like.centre)
+    paint_map(painter, scene, camera)
+    legend.paint(painter, QPointF(area.left(), area.bottom() - legend.height))
+
+
+def subtitle_of(state: State) -> str:
+    assert state.trace and state.launch_trace
+    plan, launch = state.trace.plan, state.launch_trace.launch
+    sizes = "".join(f", {name} = {value:,}" for name, value in plan.sizes.items())
+    phase = f", {launch.title or launch.kernel}" * (len(plan.launches) > 1)
+    return f"{plan.request.target}{phase}{sizes}; grid {launch.grid}, block {launch.block}"
+
+
+def paint_maps(painter: QPainter, area: QRectF, trace: "Trace", launch: int) -> None:
+    """Both maps of one launch, side by side."""
+    state = State.showing(trace, launch)
+    painter.fillRect(area, QColor(LIGHT.panel))
+    if not state.launched:
+        painter.setFont(pixel_font(16))
+        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(area, flags, "\n".join(each.message for each in trace.errors))
+        return
+    scenes: list[Scene] = [ThreadScene(state, "state", LIGHT)]
+    if name := state.usual_buffer:
+        scenes.append(DataScene(state, name, "writer", LIGHT))
+    half = area.width() / 2
+    for position, scene in enumerate(scenes):
+        page = QRectF(area.x() + position * half, area.y(), half, area.height())
+        paint_page(painter, page, scene, subtitle_of(state), None)

@@ -1,0 +1,87 @@
+"""The Threads map as a panel. It has whatever is in view simulated first."""
+
+import numpy as np
+from PySide6.QtCore import QTimer
+
+from ..state import State
+from ..theme import Theme
+from . import thread_scene
+from .map_panel import MapPanel
+from .thread_scene import ThreadScene
+
+LOOK_MILLISECONDS = 90
+MOST_THREADS_IN_FOCUS = 300_000
+MOST_BLOCKS_IN_FOCUS = 4096
+
+
+class ThreadsPanel(MapPanel):
+    def __init__(self, state: State) -> None:
+        about = (
+            "Each cell is a thread, where its block and index put it. Click one; scroll to zoom; drag to pan."
+        )
+        super().__init__(state, "Threads", about, thread_scene.COLOURINGS)
+        self._looked_at: object = None
+        self._look_timer = QTimer(self, singleShot=True, interval=LOOK_MILLISECONDS)
+        self._look_timer.timeout.connect(self._look)
+        self.map.moved.connect(self._look_soon)
+        state.survey_changed.connect(self._show_survey)
+        state.request_changed.connect(self._forget_look)
+        state.launch_changed.connect(self._forget_look)
+        self.redraw()
+
+    @property
+    def busy(self) -> bool:
+        return self._look_timer.isActive()
+
+    def scene(self, colours: Theme) -> ThreadScene | None:
+        return ThreadScene(self.state, self.colouring.currentText(), colours) if self.state.launched else None
+
+    def pick(self, column: int, row: int) -> None:
+        if isinstance(scene := self.map.scene, ThreadScene):
+            thread = scene.thread_at((column, row))
+            self.state.select(thread, line=self.state.selection.line if thread else None)
+
+    def show_block(self, block: int) -> None:
+        if isinstance(scene := self.map.scene, ThreadScene) and self.map.camera:
+            threads = np.arange(scene.layout.block.volume)
+            columns, rows = scene.layout.place(np.array(block), threads)
+            corners = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+            self.map.look(self.map.camera.showing(*map(int, corners)))
+
+    def _show_survey(self) -> None:
+        if self.state.selection.line:
+            self.redraw()
+        self.map.update()
+        self._look_soon()
+
+    def _forget_look(self) -> None:
+        self._looked_at = None
+
+    def _look_soon(self) -> None:
+        if not self._look_timer.isActive():
+            self._look_timer.start()
+
+    def _look(self) -> None:
+        """Has the blocks in view simulated in detail, from the middle outwards."""
+        scene, camera, state = self.map.scene, self.map.camera, self.state
+        if not isinstance(scene, ThreadScene) or camera is None or state.stale:
+            return
+        span, (width, height) = camera.span(), scene.layout.tile
+        cells = span.shape[0] * span.shape[1]
+        chosen = [state.selection.thread.block] if state.selection.thread else []
+        blocks = np.array(chosen, np.int64)
+        if cells <= min(MOST_THREADS_IN_FOCUS, MOST_BLOCKS_IN_FOCUS * width * height):
+            columns = scene.sheet.cuts(0, width, span.left, span.right)[None, :]
+            rows = scene.sheet.cuts(1, height, span.top, span.bottom)[:, None]
+            columns, rows = columns[:, columns[0] < span.right], rows[rows[:, 0] < span.bottom]
+            seen, _, inside = scene.layout.at(columns, rows)
+            distance = np.hypot(
+                columns - (span.left + span.right - width) / 2, rows - (span.top + span.bottom - height) / 2
+            )
+            blocks = np.concatenate([blocks, seen[inside][np.argsort(distance[inside])]])
+            blocks = blocks[np.sort(np.unique(blocks, return_index=True)[1])]
+        closely = camera.cell_size >= 12 or state.selection.line is not None
+        look = frozenset(blocks.tolist()), tuple(chosen), closely, state.survey is None
+        if len(blocks) and look != self._looked_at:
+            self._looked_at = look
+            state.look_at(blocks, blocks if closely else blocks[: len(chosen)])

@@ -1,0 +1,187 @@
+"""What is wrong with the launch, or what was checked if nothing is, and what the kernel printed."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+
+from warplens.model.finding import Finding
+
+from .. import theme
+from ..labels import plain_label, set_role
+from ..state import State
+from .sizes import link_button
+
+MOST_FINDINGS = 50
+MOST_PRINTED = 20_000
+
+
+class FindingRow(QFrame):
+    clicked = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.title, self.message = plain_label(role="strong"), plain_label(wrap=True)
+        self._place, self._stripe = plain_label(role="small"), QFrame()
+        self._colour = ""
+        self._stripe.setFixedWidth(4)
+        for label in (self._place, self.message):
+            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.message.setWordWrap(True)
+        heading, text, layout = QHBoxLayout(), QVBoxLayout(), QHBoxLayout(self)
+        heading.addWidget(self.title)
+        heading.addWidget(self._place, 1)
+        text.setSpacing(1)
+        text.addLayout(heading)
+        text.addWidget(self.message)
+        layout.setContentsMargins(5, 4, 5, 4)
+        layout.addWidget(self._stripe)
+        layout.addLayout(text, 1)
+
+    def show_finding(self, finding: Finding, phases: int) -> None:
+        colours = theme.current()
+        by_kind = {"race": colours.racing, "unwritten-output": colours.unwritten}
+        colour = (
+            by_kind.get(finding.kind, colours.faulting) if finding.severity == "error" else colours.border
+        )
+        if colour != self._colour:
+            self._colour = colour
+            self._stripe.setStyleSheet(f"background: {colour}; border-radius: 2px")
+        self.title.setText(finding.kind.replace("-", " ").capitalize())
+        lines = f"line{'s' * (len(finding.lines) > 1)} {', '.join(map(str, finding.lines))}"
+        parts = (
+            [finding.severity]
+            + [f"phase {finding.launch + 1}"] * (phases > 1)
+            + [lines] * bool(finding.lines)
+        )
+        self._place.setText(" · ".join(parts))
+        self.message.setText(finding.message)
+        self.setAccessibleName(finding.message)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.clicked.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Space):
+            self.clicked.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+class FindingsPanel(QScrollArea):
+    repair_wanted = Signal(str)  # a variant's name
+
+    def __init__(self, state: State) -> None:
+        super().__init__(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._state = state
+        self.rows: list[FindingRow] = []
+        self.verdict, self.checked = plain_label(wrap=True), plain_label(role="muted", wrap=True)
+        self.caution, self.printed = plain_label(role="hint", wrap=True), plain_label(wrap=True)
+        self.printed.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.repair = link_button("", "Open the variant that repairs this one")
+        self.repair.clicked.connect(self._open_repair)
+        self._printed_title = plain_label("PRINTED", "heading")
+        self._rows_layout = QVBoxLayout()
+        self._rows_layout.setSpacing(1)
+        content = QWidget()
+        layout = QVBoxLayout(content)
+        layout.setContentsMargins(2, 4, 2, 2)
+        layout.setSpacing(3)
+        layout.addWidget(self.verdict)
+        layout.addLayout(self._rows_layout)
+        layout.addWidget(self.repair, 0, Qt.AlignmentFlag.AlignLeft)
+        for label in (self.caution, self._printed_title, self.printed, self.checked):
+            layout.addWidget(label)
+        for label in (self.verdict, self.caution, self._printed_title, self.printed, self.checked):
+            label.setIndent(5)
+        layout.addStretch()
+        self.setWidget(content)
+        for signal in (state.trace_changed, state.survey_changed, theme.changed):
+            signal.connect(self._show)
+        state.selection_changed.connect(self._show_selection)
+        state.status_changed.connect(self._show_status)
+        self._show()
+
+    def _show(self) -> None:
+        state, trace = self._state, self._state.trace
+        findings = trace.findings[:MOST_FINDINGS] if trace else ()
+        while len(self.rows) < len(findings):
+            row = FindingRow()
+            row.clicked.connect(partial(self._choose, len(self.rows)))
+            self.rows.append(row)
+            self._rows_layout.addWidget(row)
+        for position, row in enumerate(self.rows):
+            if trace and position < len(findings):
+                row.show_finding(findings[position], len(trace.launches))
+            row.setVisible(position < len(findings))
+        verdict, role = self._verdict()
+        set_role(self.verdict, role)
+        printed = "".join(launch.printed for launch in trace.launches) if trace else ""
+        cut = f"\n… and {len(printed) - MOST_PRINTED:,} more characters" * (len(printed) > MOST_PRINTED)
+        self.printed.setFont(theme.code_font())
+        self._printed_title.setVisible(bool(printed))
+        for label, text in (
+            (self.verdict, verdict),
+            (self.caution, state.survey.note if state.survey else ""),
+            (self.printed, printed[:MOST_PRINTED].rstrip("\n") + cut),
+            (self.checked, trace.checked if trace and trace.progress == 1 else ""),
+        ):
+            label.setText(text)
+            label.setVisible(bool(text))
+        repaired_by = trace.request.variant.repaired_by if trace and trace.failed else ""
+        self.repair.setText(f"See it repaired: {repaired_by} →".replace("&", "&&"))
+        self.repair.setVisible(bool(repaired_by))
+        self._show_selection()
+
+    def _verdict(self) -> tuple[str, str]:
+        trace = self._state.trace
+        if trace is None:
+            return (
+                "Races, accesses out of bounds and other faults appear here once a launch has run.",
+                "muted",
+            )
+        if trace.errors:
+            return self._guesses(), "hint"
+        if trace.progress < 1:
+            return "No errors so far. The launch is still being simulated.", "muted"
+        if trace.check.status == "wrong":
+            return (
+                "No thread did anything illegal, but the result is wrong. Colour the Data map by error.",
+                "error",
+            )
+        return (
+            ("✓ No errors in the sampled blocks.", "muted")
+            if trace.sampled
+            else ("✓ No errors found.", "good")
+        )
+
+    def _guesses(self) -> str:
+        trace = self._state.trace
+        if not (trace and trace.request.lesson.guessed):
+            return ""
+        from warplens.analysis.own_file import still_guessed  # a lesson never needs the guessing code
+
+        names = ", ".join(still_guessed(trace.request))
+        return f"Guessed: {names}. A fault may be the guess's, not the kernel's." if names else ""
+
+    def _choose(self, position: int) -> None:
+        state = self._state
+        if state.trace and state.selection.finding is not state.trace.findings[position]:
+            state.select_finding(state.trace.findings[position])
+        else:
+            state.select()
+
+    def _open_repair(self) -> None:
+        assert self._state.trace
+        self.repair_wanted.emit(self._state.trace.request.variant.repaired_by)
+
+    def _show_selection(self) -> None:
+        trace = self._state.trace
+        for row, finding in zip(self.rows, trace.findings if trace else (), strict=False):
+            set_role(row, "chosen-row" if finding is self._state.selection.finding else "row")
+
+    def _show_status(self) -> None:
+        self.setEnabled(not (self._state.stale and self._state.error))

@@ -1,0 +1,152 @@
+"""The margin of the code: line numbers, the threads that ran each line, and what its memory accesses cost."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from .. import theme
+from ..labels import counted, plain_tip
+from ..state import State
+
+if TYPE_CHECKING:
+    from warplens.analysis.traffic import LineTraffic
+
+    from .code import CodeView
+
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+WASTEFUL = 1.5  # times the fewest sectors that the bytes need
+
+
+def compact(count: int) -> str:
+    """At most five characters."""
+    if count < 100_000:
+        return str(count)
+    size, unit = next(
+        each
+        for each in ((1e3, "k"), (1e6, "M"), (1e9, "G"), (1e12, "T"), (1e18, "E"))
+        if count < 999.5 * each[0] or each[1] == "E"
+    )
+    return f"{count / size:.3g}{unit}"
+
+
+def _cost(traffic: "LineTraffic") -> tuple[str, bool]:
+    """The figure for the gutter, and whether it is worse than it need be."""
+    if traffic.bank_conflicts:
+        return f"{traffic.conflict_ways:.2g}-way", True
+    if traffic.sectors_per_request is None:
+        return "1-way", False
+    wasteful = traffic.load_sectors + traffic.store_sectors > WASTEFUL * traffic.least_sectors
+    return f"{traffic.sectors_per_request:.2g}", wasteful
+
+
+class Gutter(QWidget):
+    def __init__(self, code: "CodeView", state: State) -> None:
+        super().__init__(code)
+        self._code, self._state = code, state
+        self.shows_counts = True
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    @property
+    def columns(self) -> tuple[float, float, float]:
+        """The right edges of the line numbers, the thread counts and the memory costs."""
+        digit = QFontMetricsF(theme.code_font(0.8)).horizontalAdvance("0")
+        numbers = 7 + digit * max(2, len(str(self._code.blockCount())))
+        return numbers, numbers + 6.6 * digit + 2, numbers + 13.2 * digit + 4
+
+    @property
+    def heading_height(self) -> int:
+        return round(QFontMetricsF(theme.font(0.75)).height()) + 2
+
+    def _lines(self) -> Iterator[tuple[int, QRectF]]:
+        block = self._code.firstVisibleBlock()
+        while block.isValid():
+            row = self._code.blockBoundingGeometry(block).translated(self._code.contentOffset())
+            if row.top() > self.height():
+                return
+            height = block.layout().boundingRect().height()
+            yield block.blockNumber() + 1, QRectF(0, row.top() + self.heading_height, self.width(), height)
+            block = block.next()
+
+    def _line_at(self, y: float) -> int | None:
+        return next((line for line, row in self._lines() if row.top() <= y < row.bottom()), None)
+
+    def _figures(self, line: int) -> "tuple[int | None, LineTraffic | None]":
+        survey, traced = self._state.survey, self._state.launch_trace
+        if not (self.shows_counts and self._code.matches_trace and traced):
+            return None, None
+        return survey.line_threads.get(line) if survey else None, traced.traffic.lines.get(line)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, (numbers, threads, memory) = theme.current(), self.columns
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(colours.panel))
+            painter.setFont(theme.font(0.72))
+            painter.setPen(QColor(colours.muted))
+            painter.drawText(QRectF(0, 0, threads, self.heading_height), RIGHT, "threads")
+            painter.drawText(QRectF(0, 0, memory, self.heading_height), RIGHT, "sectors")
+            painter.setClipRect(self.rect().adjusted(0, self.heading_height, 0, 0))
+            painter.setFont(theme.code_font(0.8))
+            for line, row in self._lines():
+                if tint := self._code.tints.get(line):
+                    painter.fillRect(row, tint)
+                painter.setPen(QColor(colours.error_text if line in self._code.problems else colours.muted))
+                painter.drawText(QRectF(0, row.y(), numbers, row.height()), RIGHT, str(line))
+                self._paint_figures(painter, line, row)
+
+    def _paint_figures(self, painter: QPainter, line: int, row: QRectF) -> None:
+        colours, (numbers, threads, memory), state = theme.current(), self.columns, self._state
+        count, traffic = self._figures(line)
+        traced = state.launch_trace
+        if count is not None and traced and state.survey:
+            cell = QRectF(numbers + 4, row.y() + 1, threads - numbers - 3, row.height() - 2)
+            bar = QColor(colours.working)
+            bar.setAlphaF(0.3)
+            share = min(count / max(traced.launch.threads, 1), 1)
+            painter.fillRect(cell.adjusted(cell.width() * (1 - share), 0, 0, 0), bar)
+            painter.setPen(QColor(colours.text))
+            painter.drawText(cell.adjusted(-8, 0, -2, 0), RIGHT, "≈" * state.survey.sampled + compact(count))
+            thread = state.selection.thread
+            survey = thread and state.survey_of(np.array([thread.block]))
+            if thread and survey and survey.ran(line, np.array(thread.block), np.array(thread.thread)):
+                painter.fillRect(
+                    QRectF(QPointF(1, row.top()), QPointF(4, row.bottom())), QColor(colours.accent)
+                )
+        if traffic and traced:
+            text, costly = _cost(traffic)
+            painter.setPen(QColor(colours.hint_text if costly else colours.muted))
+            painter.drawText(QRectF(0, row.y(), memory, row.height()), RIGHT, "≈" * traced.sampled + text)
+
+    def explain(self, line: int) -> str:
+        (count, traffic), state = self._figures(line), self._state
+        parts = [self._code.problems.get(line, "")]
+        if count is not None and state.survey:
+            about, sampled = ("About ", " (sampled)") if state.survey.sampled else ("", "")
+            parts.append(f"{about}{counted(count, 'thread')} ran line {line}{sampled}. Click to light them.")
+        if traffic and traffic.sectors_per_request is not None:
+            parts.append(
+                f"Sectors of 32 bytes for each of a warp's requests: {traffic.sectors_per_request:.3g}."
+            )
+        if traffic and traffic.shared_requests:
+            conflicts, requests = (
+                counted(traffic.bank_conflicts, "bank conflict"),
+                counted(traffic.shared_requests, "request"),
+            )
+            parts.append(f"{conflicts} in {requests} to shared memory.")
+        if traffic and state.launch_trace and state.launch_trace.sampled:
+            parts.append("The memory figures are estimates from a sample.")
+        return "\n".join(filter(None, parts))
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            line = self._line_at(event.pos().y())
+            QToolTip.showText(event.globalPos(), plain_tip(self.explain(line) if line else ""), self)
+            return True
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if line := self._line_at(event.position().y()):
+            self._code.pick_line(line)

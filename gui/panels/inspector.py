@@ -1,0 +1,173 @@
+"""All that is known about the selected thread or element."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from html import escape
+
+import numpy as np
+from PySide6.QtCore import QUrl
+from PySide6.QtWidgets import QTextBrowser
+
+from warplens.analysis.activity import ThreadState
+from warplens.model.finding import Element, ThreadId
+from warplens.model.geometry import WARP_SIZE
+
+from .. import theme
+from ..elements import Elements
+from ..labels import counted
+from ..maps.scene import short_number
+from ..state import State
+from ..wording import STATE_WORDS, thread_name
+
+FIRST_ACCESSES = 40
+LAST_ACCESSES = 20
+Row = tuple[str, str]
+
+
+class Inspector(QTextBrowser):
+    def __init__(self, state: State) -> None:
+        super().__init__(openLinks=False)
+        self.setAccessibleName("Inspector")
+        self._state, self._html = state, ""
+        self._actions: list[Callable[[], None]] = []
+        self.anchorClicked.connect(self._follow)
+        for signal in (
+            state.selection_changed,
+            state.trace_changed,
+            state.survey_changed,
+            state.recording_changed,
+            theme.changed,
+        ):
+            signal.connect(self._show)
+        self._show()
+
+    def _follow(self, url: QUrl) -> None:
+        self._actions[int(url.fragment())]()
+
+    def _link(self, text: str, action: Callable[[], None], colour: str = "") -> str:
+        self._actions.append(action)
+        style = f"color:{colour or theme.current().accent}; text-decoration:none"
+        return (
+            f"<a href='#{len(self._actions) - 1}' style='{style}'>{escape(text).replace(' ', '&nbsp;')}</a>"
+        )
+
+    def _show(self) -> None:
+        state, selection, muted = self._state, self._state.selection, theme.current().muted
+        self._actions = []
+        rows: list[Row] = []
+        if state.launched and selection.element and selection.element.buffer in state.buffers:
+            rows += self._element_rows(selection.element)
+        if state.launched and selection.thread:
+            rows += self._thread_rows(selection.thread)
+        cells = (
+            f"<td style='color:{muted}; padding-right:10px; white-space:pre'>{name}</td><td width='100%'>{text}</td>"
+            if name
+            else f"<td colspan='2'>{text}</td>"
+            for name, text in rows
+        )
+        html = (
+            f"<table cellspacing='0' cellpadding='1'>{''.join(f'<tr>{each}</tr>' for each in cells)}</table>"
+        )
+        if not rows:
+            html = (
+                f"<p style='color:{muted}'>Click a <b>thread</b> for its indices, variables, reads and writes; an "
+                "<b>element</b> for the thread that wrote it; or a <b>line</b> for the threads that ran it.</p>"
+            )
+        if html != self._html:
+            self._html = html
+            self.setHtml(html)
+
+    def _thread_link(self, thread: ThreadId, element: Element) -> str:
+        assert self._state.launch_trace
+        name = thread_name(self._state.launch_trace.launch, thread)
+        return self._link(name, partial(self._state.select, thread, element))
+
+    def _element_rows(self, element: Element) -> Iterator[Row]:
+        elements, colours = Elements(self._state, element.buffer), theme.current()
+        buffer, index = elements.buffer, np.array([element.index])
+        name = f"<b>{escape(buffer.name_of(element.index))}</b>"
+        if not 0 <= element.index < buffer.size:
+            where = f"{escape(buffer.name)} has {counted(buffer.size, 'element')}"
+            yield "", f"{name} <span style='color:{colours.error_text}'>is out of bounds</span>: {where}"
+            return
+        (value,) = elements.values(index).tolist()
+        verdict = ""
+        if elements.check and (row := elements.compared(index)[0]) >= 0:
+            verdict = f"<span style='color:{colours.good_text}'>{'right' if elements.final else 'ends right'}</span>"
+            if elements.check.wrong[row]:
+                expected = short_number(elements.check.expected[row].item(), 7)
+                verdict = (
+                    f"<span style='color:{colours.error_text}'>wrong: it should end as {expected}</span>"
+                )
+        yield "", f"{name}{'' if value is None else f' = {short_number(value, 7)}'} &nbsp; {verdict}"
+        yield "written by", self._writer_text(elements, element)
+        if reader := elements.reader(element.index):
+            yield "read by", self._thread_link(reader, element)
+
+    def _writer_text(self, elements: Elements, element: Element) -> str:
+        index = np.array([element.index])
+        if (writer := elements.writer(element.index)) and elements.touches:
+            many = ", the last of several writes" * bool(elements.touches.writes(index)[0] > 1)
+            return (
+                self._thread_link(writer, element)
+                + many
+                + ", in a race" * bool(elements.touches.racing(index)[0])
+            )
+        if (launch := elements.other_writing_launch(element.index)) is not None:
+            return "no thread of this phase; see " + self._link(
+                f"phase {launch + 1}", partial(self._state.set_launch, launch)
+            )
+        if elements.unwritten(index)[0]:
+            return (
+                f"<span style='color:{theme.current().error_text}'>no thread, though one should have</span>"
+            )
+        return "none of the sampled blocks" if elements.sampled else "no thread"
+
+    def _thread_rows(self, thread: ThreadId) -> Iterator[Row]:
+        state, traced = self._state, self._state.launch_trace
+        assert traced
+        launch, blocks, threads = traced.launch, np.array([thread.block]), np.array([thread.thread])
+        doing = STATE_WORDS[ThreadState(traced.activity.states(blocks, threads)[0])]
+        work = traced.activity.work(blocks, threads)[0]
+        ran = f", {counted(int(work), 'instruction')}" if work >= 0 else ""
+        warp, lane = divmod(thread.thread, WARP_SIZE)
+        yield "", f"<b>{thread_name(launch, thread).capitalize()}</b>: {doing}{ran}"
+        survey = state.survey_of(blocks)
+        if survey and (variables := survey.variables(thread)):
+            yield "variables", ", &nbsp;".join(escape(str(each)).replace(" ", "&nbsp;") for each in variables)
+        yield (
+            "indices",
+            f"threadIdx {launch.block.position(thread.thread)}, blockIdx {launch.grid.position(thread.block)}, "
+            f"warp&nbsp;{warp}, lane&nbsp;{lane}",
+        )
+        yield from self._access_rows(thread)
+
+    def _access_rows(self, thread: ThreadId) -> Iterator[Row]:
+        state, recording = self._state, self._state.recording
+        if recording is None or recording.block != thread.block:
+            yield "memory", escape(str(state.detail_error or "Following this block…"))
+            return
+        accesses = recording.accesses(thread.thread)
+        skipped = max(len(accesses) - FIRST_ACCESSES - LAST_ACCESSES, 0)
+        shown = [*accesses[:FIRST_ACCESSES], *accesses[FIRST_ACCESSES + skipped :]]
+        for kind, title in (("write", "wrote"), ("atomic", "updated"), ("read", "read")):
+            links = [
+                self._link(
+                    f"{each.text} = {short_number(each.value)}" if each.legal else f"{each.text} (illegal)",
+                    partial(state.select, thread, each.element, None),
+                    "" if each.legal else theme.current().error_text,
+                )
+                for each in shown
+                if each.kind == kind
+            ]
+            if links:
+                yield title, ", &nbsp;".join(links)
+        if skipped:
+            yield (
+                "and",
+                f"{skipped:,} more accesses, between the first {FIRST_ACCESSES} and the last {LAST_ACCESSES}",
+            )
+        if recording.truncated:
+            yield "note", "This block runs too long to record whole, so later accesses are missing."
+        elif not shown:
+            yield "memory", "It neither read nor wrote."

@@ -1,0 +1,189 @@
+"""The controls of a launch: its phase, sizes, block, grid and shared memory, and how many threads work."""
+
+from functools import partial
+
+from PySide6.QtCore import QRectF, QSignalBlocker, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+
+from warplens.model.device import BrokenLimit, broken_limits
+from warplens.model.plan import Launch
+from warplens.model.request import Override
+
+from .. import theme
+from ..labels import counted, plain_label, plain_tip, set_role
+from ..state import State
+from .number_box import NumberBox
+from .sizes import SizesForm, link_button
+
+
+class LaunchControl(QWidget):
+    """The sides of a block or a grid, or the shared bytes. They follow the sizes until the user sets them."""
+
+    def __init__(self, state: State, field: str, title: str, unit: str) -> None:
+        super().__init__()
+        self._state, self._field, self._unit = state, field, unit
+        axes = [""] if field == "shared_bytes" else list("xyz")
+        self.boxes = [NumberBox(f"{title} {axis}".strip(), least=0) for axis in axes]
+        self.follow = link_button("auto", "Follow the sizes again")
+        self.follow.clicked.connect(self._follow)
+        self.problem = plain_label(role="error", wrap=True)
+        self._total = plain_label(role="small")
+        self._total.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        heading, sides = QHBoxLayout(), QHBoxLayout()
+        heading.setSpacing(6)
+        heading.addWidget(plain_label(title, "strong"))
+        heading.addWidget(self._total, 1)
+        heading.addWidget(self.follow)
+        sides.setSpacing(3)
+        for axis, box in zip(axes, self.boxes, strict=True):
+            box.edited.connect(partial(self._overrule, axis))
+            if axis:
+                box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+                sides.addWidget(plain_label(axis, "small"))
+            (sides if axis else heading).addWidget(box, 1 if axis else 0)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        layout.addLayout(heading)
+        layout.addLayout(sides)
+        layout.addWidget(self.problem)
+        self._sides = sides
+
+    def show_launch(
+        self, launch: Launch | None, overruled: bool, guessed: bool, broken: list[BrokenLimit]
+    ) -> None:
+        messages = [each.message for each in broken if self._field.startswith(each.control)]
+        self.problem.setText("\n".join(messages))
+        self.problem.setVisible(bool(messages))
+        self.follow.setVisible(overruled)
+        for box in self.boxes:
+            set_role(box, "error" if messages else "" if overruled else "following")
+        if launch is None:
+            return
+        value = getattr(launch, self._field)
+        numbers = list(value) if self._unit else [value]
+        for position, (box, number) in enumerate(zip(self.boxes, numbers, strict=True)):
+            box.show_number(number)
+            if self._unit and not any(each.hasFocus() for each in self.boxes):
+                self._sides.setStretch(2 * position + 1, len(str(number)) + 4)
+        words = [counted(value.volume, self._unit)] if self._unit else []
+        self._total.setText(", ".join(words + ["guessed"] * (guessed and not overruled)))
+        self.setToolTip("Set by you" if overruled else "Follows the sizes until you set it")
+
+    def _overrule(self, axis: str, number: int) -> None:
+        numbers = tuple(box.number for box in self.boxes)
+        self._state.overrule(**{self._field: numbers if axis else number})
+
+    def _follow(self) -> None:
+        self._state.overrule(**{self._field: None})
+
+
+class ShareBar(QWidget):
+    """The launch's threads as one bar: working, faulting, idle."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self.setFixedHeight(7)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, traced = theme.current(), self._state.launch_trace
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(colours.idle))
+            if traced and traced.threads.launched:
+                x, counts = 0.0, traced.threads
+                for count, colour in ((counts.working, colours.working), (counts.faulting, colours.faulting)):
+                    width = max(self.width() * count / counts.launched, 2.0 * bool(count))
+                    painter.fillRect(
+                        QRectF(min(x, self.width() - width), 0, width, self.height()), QColor(colour)
+                    )
+                    x += width
+
+
+class LaunchPanel(QWidget):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self.phases = QComboBox(
+            toolTip="This variant launches several kernels in turn. Choose the one to look at."
+        )
+        self.phases.setAccessibleName("Phase")
+        self.phases.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.phases.activated.connect(state.set_launch)
+        self.extra = QVBoxLayout()
+        self.sizes = SizesForm(state)
+        self.controls = {
+            "block": LaunchControl(state, "block", "block", "thread"),
+            "grid": LaunchControl(state, "grid", "grid", "block"),
+            "shared_bytes": LaunchControl(state, "shared_bytes", "shared bytes", ""),
+        }
+        self.count = plain_label(role="strong", wrap=True)
+        self._lanes = plain_label(role="small", wrap=True)
+        self._bar = ShareBar(state)
+
+        form = QWidget()
+        rows = QVBoxLayout(form)
+        rows.setContentsMargins(6, 4, 6, 2)
+        rows.setSpacing(7)
+        rows.addLayout(self.extra)
+        for widget in (self.sizes, self.phases, *self.controls.values()):
+            rows.addWidget(widget)
+        rows.addStretch()
+        scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(form)
+        summary = QVBoxLayout()
+        summary.setContentsMargins(6, 4, 6, 5)
+        summary.setSpacing(4)
+        for part in (self.count, self._bar, self._lanes):
+            summary.addWidget(part)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(scroller, 1)
+        layout.addLayout(summary)
+
+        state.request_changed.connect(self._show_launch)
+        state.launch_changed.connect(self._show_launch)
+        state.trace_changed.connect(self._show_counts)
+        state.status_changed.connect(self._show_status)
+
+    def _show_launch(self) -> None:
+        state = self._state
+        assert state.request
+        launches = state.plan.launches if state.plan else ()
+        launch = launches[state.launch] if launches else None
+        override, broken = (
+            state.request.overrides.get(state.launch, Override()),
+            broken_limits(launch) if launch else [],
+        )
+        for field, control in self.controls.items():
+            overruled = getattr(override, field) is not None
+            control.show_launch(launch, overruled, field in state.request.lesson.guessed, broken)
+        titles = [
+            f"Phase {n} of {len(launches)}: {each.title or each.kernel}" for n, each in enumerate(launches, 1)
+        ]
+        with QSignalBlocker(self.phases):
+            if titles != [self.phases.itemText(position) for position in range(self.phases.count())]:
+                self.phases.clear()
+                self.phases.addItems(titles)
+                self.phases.view().setMinimumWidth(self.phases.view().sizeHintForColumn(0) + 20)
+            self.phases.setCurrentIndex(state.launch)
+        self.phases.setVisible(len(launches) > 1)
+
+    def _show_counts(self) -> None:
+        traced = self._state.launch_trace
+        if traced and self._state.launched:
+            self.count.setText(str(traced.threads))
+            about = "about " * traced.sampled
+            self._lanes.setText(f"{about}{traced.lane_use:.0%} of warp lanes in use".capitalize())
+            self._lanes.setToolTip(
+                plain_tip("A warp issues each instruction for 32 lanes. This share had a thread to run.")
+            )
+        else:
+            self.count.setText("No thread runs")
+            self._lanes.clear()
+        self._bar.update()
+
+    def _show_status(self) -> None:
+        self.count.setEnabled(not self._state.stale)

@@ -1,0 +1,166 @@
+"""The Memory view: the requests of the selected warp and line, one at a time."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+
+from warplens.model.finding import Element, ThreadId
+from warplens.model.geometry import WARP_SIZE
+
+from .. import theme
+from ..labels import empty_label, plain_label
+from ..maps.strokes import pixel_font
+from ..picture import Picture
+from ..state import State
+from .memory_drawing import MemoryDrawing
+from .sizes import link_button
+
+if TYPE_CHECKING:
+    from warplens.analysis.requests import WarpRequest
+
+VERBS = {"read": "reads", "write": "writes", "atomic": "updates"}
+PAGE_SIZE = QSize(760, 300)
+SEARCHED_REQUESTS = 40
+
+
+class MemoryPanel(QWidget):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._requests: Sequence[WarpRequest] = ()
+        self._position = 0
+        self._listed: tuple[object, ...] = ()
+        self.summary, self.about = plain_label(role="strong"), plain_label(role="muted")
+        for label in (self.summary, self.about):
+            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.empty, self._count = empty_label(), plain_label(role="small")
+        self.earlier, self.later = (
+            link_button("◀", "The warp's previous request"),
+            link_button("▶", "Its next request"),
+        )
+        self._canvas = QWidget()
+        heading = QHBoxLayout()
+        heading.addWidget(self.summary, 1)
+        for widget in (self.earlier, self._count, self.later):
+            heading.addWidget(widget)
+        for button, step in ((self.earlier, -1), (self.later, 1)):
+            button.setAutoRepeat(True)
+            button.clicked.connect(partial(self._step, step))
+        self._content = QWidget()
+        content = QVBoxLayout(self._content)
+        content.setContentsMargins(7, 3, 7, 0)
+        content.setSpacing(2)
+        content.addLayout(heading)
+        content.addWidget(self.about)
+        content.addSpacing(4)
+        content.addWidget(self._canvas, 1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self._content)
+        layout.addWidget(self.empty)
+        state.recording_changed.connect(self._list_requests)
+        state.selection_changed.connect(self._list_requests)
+        self._list_requests()
+
+    @property
+    def request(self) -> "WarpRequest | None":
+        return self._requests[self._position] if len(self._requests) else None
+
+    def picture(self) -> Picture:
+        return Picture("Memory view", self._paint_page, lambda: PAGE_SIZE, lambda: self.request is not None)
+
+    def _list_requests(self) -> None:
+        recording, selection = self._state.recording, self._state.selection
+        thread, finding = selection.thread, selection.finding
+        line = selection.line or (finding.lines[0] if finding and finding.lines else None)
+        warp = thread.thread // WARP_SIZE if thread else None
+        if recording and thread and thread.block != recording.block:
+            recording = None
+        if (recording, warp, line) != self._listed:
+            self._listed, self._requests, self._position = (recording, warp, line), (), 0
+            if recording and self._state.launch_trace:
+                warps = range(self._state.launch_trace.launch.warps_per_block) if warp is None else [warp]
+                self._requests = next(filter(len, (recording.requests_at(each, line) for each in warps)), ())
+                if finding:
+                    waste = [
+                        each.cost - each.least + (~each.legal).sum()
+                        for each in self._requests[:SEARCHED_REQUESTS]
+                    ]
+                    self._position = waste.index(max(waste)) if waste else 0
+        self.empty.setText(self._why_empty(recording is not None, warp, line))
+        self._show_request()
+
+    def _why_empty(self, recorded: bool, warp: int | None, line: int | None) -> str:
+        if not self._state.launched:
+            return "Once a launch has run, this shows the sectors and banks that each warp's lanes touch."
+        if not recorded:
+            return str(self._state.detail_error or "Following a block…")
+        who = "This block" if warp is None else f"Warp {warp}"
+        if line:
+            return f"{who} touches no memory on line {line}. Click a line that has a figure under “sectors”."
+        return f"{who} touches no memory. Click a working thread."
+
+    def _step(self, step: int) -> None:
+        self._position = min(max(self._position + step, 0), max(len(self._requests) - 1, 0))
+        self._show_request()
+
+    def _show_request(self) -> None:
+        request, recording, traced = self.request, self._state.recording, self._state.launch_trace
+        self._content.setVisible(request is not None)
+        self.empty.setVisible(request is None)
+        if request and recording and traced:
+            self.summary.setText(request.summary[:1].upper() + request.summary[1:])
+            self.about.setText(
+                f"Line {request.line}: warp {request.warp} of block {traced.launch.grid.name_of(recording.block)} "
+                f"{VERBS[request.kind]} {'shared ' * request.shared}{request.buffer}, {request.size} B a lane"
+            )
+            self._count.setText(f"request {self._position + 1:,} of {len(self._requests):,}")
+            self.earlier.setEnabled(self._position > 0)
+            self.later.setEnabled(self._position < len(self._requests) - 1)
+        self.update()
+
+    def _drawing(self, request: "WarpRequest") -> MemoryDrawing:
+        thread, area = (
+            self._state.selection.thread,
+            QRectF(self._canvas.geometry().translated(self._content.pos())),
+        )
+        return MemoryDrawing(
+            request, area.adjusted(0, 1, 0, 0), theme.current(), thread.thread % WARP_SIZE if thread else None
+        )
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if request := self.request:
+            with QPainter(self) as painter:
+                self._drawing(request).paint(painter)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Clicking a lane selects its thread and the element that it touches."""
+        request, state = self.request, self._state
+        if request and state.recording:
+            drawing = self._drawing(request)
+            for lane, index in zip(request.lanes.tolist(), request.elements.tolist(), strict=True):
+                if drawing.lane_box(lane).contains(event.position()):
+                    self._listed = (state.recording, request.warp, state.selection.line)
+                    thread = ThreadId(state.recording.block, request.warp * WARP_SIZE + lane)
+                    state.select(thread, Element(request.buffer, index), state.selection.line)
+
+    def _paint_page(self, painter: QPainter, area: QRectF) -> None:
+        request, colours = self.request, theme.LIGHT
+        if request is None:
+            return
+        painter.save()
+        painter.fillRect(area, QColor(colours.panel))
+        painter.translate(area.topLeft())
+        zoom = min(area.width() / PAGE_SIZE.width(), area.height() / PAGE_SIZE.height())
+        painter.scale(zoom, zoom)
+        page = QRectF(0, 0, area.width() / zoom, area.height() / zoom).adjusted(18, 16, -18, -14)
+        for label, font, top in ((self.summary, pixel_font(16, True), 0), (self.about, pixel_font(12), 24)):
+            painter.setFont(font)
+            painter.setPen(QColor(colours.muted if top else colours.text))
+            painter.drawText(page.adjusted(0, top, 0, 0), Qt.AlignmentFlag.AlignLeft, label.text())
+        MemoryDrawing(request, page.adjusted(0, 54, 0, 0), colours, None).paint(painter)
+        painter.restore()

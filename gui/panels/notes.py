@@ -1,0 +1,61 @@
+"""A lesson's notes, whose links set the controls."""
+
+from typing import Any
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QTextBrowser
+
+from .. import theme
+from ..state import State
+
+NO_NOTES = "This kernel has no notes. Save it as a lesson, and write them in the lesson's notes.md."
+
+
+class NotesPanel(QTextBrowser):
+    link_clicked = Signal(str)
+
+    def __init__(self, state: State) -> None:
+        super().__init__(openLinks=False, placeholderText=NO_NOTES)
+        self.setAccessibleName("Notes")
+        self.document().setDocumentMargin(9)
+        self.document().setIndentWidth(24)
+        self._state, self._notes = state, ""
+        self.anchorClicked.connect(self._report)
+        state.request_changed.connect(self._show_request)
+        theme.changed.connect(self._show_notes)
+
+    def loadResource(self, kind: int, name: QUrl | str) -> Any:
+        """Notes may come from anyone, so they cannot pull in files."""
+        return b""
+
+    def _report(self, url: QUrl) -> None:
+        self.link_clicked.emit(url.toString(QUrl.ComponentFormattingOption.FullyEncoded))
+
+    def _show_request(self) -> None:
+        assert self._state.request
+        if self._state.request.lesson.notes != self._notes:
+            self._notes = self._state.request.lesson.notes
+            self._show_notes()
+
+    def _show_notes(self) -> None:
+        features = QTextDocument.MarkdownFeature
+        self.document().setMarkdown(self._notes, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
+        link, code = QTextCharFormat(), QTextCharFormat()
+        link.setForeground(QColor(theme.current().accent))
+        link.setFontWeight(700)
+        link.setFontUnderline(False)
+        code.setFontFamilies(theme.code_font().families())
+        code.setFontPointSize(theme.code_font().pointSizeF())
+        block = self.document().firstBlock()
+        while block.isValid():
+            cursor, spacing = QTextCursor(block), block.blockFormat()
+            spacing.setTopMargin(0)
+            spacing.setBottomMargin(7)
+            cursor.setBlockFormat(spacing)
+            for part in block.textFormats():
+                if part.format.isAnchor() or part.format.fontFixedPitch():
+                    cursor.setPosition(block.position() + part.start)
+                    cursor.setPosition(cursor.position() + part.length, QTextCursor.MoveMode.KeepAnchor)
+                    cursor.mergeCharFormat(link if part.format.isAnchor() else code)
+            block = block.next()

@@ -1,0 +1,80 @@
+"""The lesson and variant pickers."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
+
+from warplens.model.lesson import Lesson
+
+from .. import theme
+from ..labels import plain_tip
+from ..state import State
+
+
+def _picker(name: str, characters: int) -> QComboBox:
+    picker = QComboBox(maxVisibleItems=20, minimumContentsLength=characters, toolTip=name)
+    picker.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    picker.setAccessibleName(name)
+    return picker
+
+
+class Pickers(QWidget):
+    lesson_chosen = Signal(object)
+    variant_chosen = Signal(str)
+
+    def __init__(self, state: State, lessons: Sequence[Lesson]) -> None:
+        super().__init__()
+        self._state, self._built_in = state, list(lessons)
+        self._listed: object = None
+        self.lesson, self.variant = _picker("Lesson", 12), _picker("Variant", 16)
+        self.lesson.activated.connect(self._choose_lesson)
+        self.variant.activated.connect(self._choose_variant)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.lesson)
+        layout.addWidget(self.variant)
+        state.request_changed.connect(self.show_request)
+        theme.changed.connect(self.show_request)
+
+    def step_variant(self, step: int) -> None:
+        self._choose_variant((self.variant.currentIndex() + step) % max(self.variant.count(), 1))
+
+    def _choose_lesson(self, position: int) -> None:
+        if position < len(self._built_in):
+            self.lesson_chosen.emit(self._built_in[position])
+        self.show_request()
+
+    def _choose_variant(self, position: int) -> None:
+        if name := self.variant.itemData(position):
+            self.variant_chosen.emit(name)
+
+    def show_request(self) -> None:
+        request = self._state.request
+        if request is None:
+            return
+        lesson = request.lesson
+        if (
+            listed := (lesson.name, lesson.title, lesson.built_in, lesson.variants, theme.current())
+        ) != self._listed:
+            self._listed = listed
+            self._list(lesson)
+        names = [each.name for each in self._built_in]
+        self.lesson.setCurrentIndex(names.index(lesson.name) if lesson.built_in else len(names))
+        self.variant.setCurrentIndex(self.variant.findData(request.variant.name))
+
+    def _list(self, shown: Lesson) -> None:
+        role = Qt.ItemDataRole
+        self.lesson.clear()
+        for position, lesson in enumerate(self._built_in + [shown] * (not shown.built_in)):
+            self.lesson.addItem(lesson.title or lesson.name)
+            self.lesson.setItemData(position, plain_tip(lesson.summary), role.ToolTipRole)
+        self.variant.clear()
+        for position, variant in enumerate(shown.variants):
+            self.variant.addItem(variant.name + "  ✗ broken" * variant.broken, variant.name)
+            self.variant.setItemData(position, plain_tip(variant.summary), role.ToolTipRole)
+            if variant.broken:
+                self.variant.setItemData(position, QColor(theme.current().error_text), role.ForegroundRole)
+        for picker in (self.lesson, self.variant):
+            picker.view().setMinimumWidth(picker.view().sizeHintForColumn(0) + 24)

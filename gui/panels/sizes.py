@@ -1,0 +1,102 @@
+"""A lesson's sizes, each with a spin box and a slider."""
+
+from functools import partial
+
+from msgspec import structs
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+
+from warplens.model.expression import Number
+from warplens.model.lesson import Size
+
+from ..labels import plain_label, plain_tip
+from ..state import State
+from .number_box import NumberBox, NumberSlider
+
+
+def link_button(text: str, tip: str = "") -> QToolButton:
+    button = QToolButton(text=text, toolTip=tip)
+    button.setProperty("role", "link")
+    return button
+
+
+class SizeRow(QWidget):
+    def __init__(self, name: str, size: Size) -> None:
+        super().__init__()
+        whole = isinstance(size.value, int)
+        self.box, self.slider = NumberBox(name, whole), NumberSlider(name, size.min, size.max, whole)
+        self._about = size.about
+        self._hint = plain_label(size.about.partition(":")[0], "small")
+        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setToolTip(plain_tip(f"{name}: {size.about}" if size.about else name))
+        row = QHBoxLayout()
+        row.setSpacing(6)
+        row.addWidget(plain_label(name, "strong"))
+        row.addWidget(self._hint, 1)
+        row.addWidget(self.box)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(1)
+        layout.addLayout(row)
+        layout.addWidget(self.slider)
+
+    def show_number(self, number: Number, guessed: bool) -> None:
+        self.box.show_number(number)
+        self.slider.show_number(number)
+        self._hint.setText("guessed" if guessed else self._about.partition(":")[0])
+
+
+class SizesForm(QWidget):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._specs: dict[str, Size] = {}
+        self.rows: dict[str, SizeRow] = {}
+        self.full = link_button("Full size", "The sizes at which this lesson is timed")
+        self.reset = link_button("Reset", "The sizes, block and grid at which this variant opens")
+        self.full.clicked.connect(self._use_full_size)
+        self.reset.clicked.connect(self._reset)
+        buttons = QHBoxLayout()
+        buttons.addWidget(self.full)
+        buttons.addStretch()
+        buttons.addWidget(self.reset)
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setSpacing(3)
+        self._layout.addLayout(buttons)
+        state.request_changed.connect(self._show_request)
+
+    def _show_request(self) -> None:
+        request = self._state.request
+        assert request
+        if request.size_specs != self._specs:
+            self._make_rows(request.size_specs)
+        sizes = request.all_sizes
+        for name, row in self.rows.items():
+            row.show_number(sizes[name], name in request.lesson.guessed and name not in request.sizes)
+        self.full.setVisible(bool(self._full_sizes))
+        self.full.setEnabled(any(sizes[name] != value for name, value in self._full_sizes.items()))
+        self.reset.setEnabled(bool(request.sizes or request.overrides))
+
+    def _make_rows(self, specs: dict[str, Size]) -> None:
+        for row in self.rows.values():
+            row.hide()
+            row.deleteLater()
+        self._specs, self.rows = specs, {name: SizeRow(name, size) for name, size in specs.items()}
+        for position, (name, row) in enumerate(self.rows.items()):
+            row.box.edited.connect(partial(self._set_size, name))
+            row.slider.edited.connect(partial(self._set_size, name))
+            self._layout.insertWidget(position, row)
+
+    @property
+    def _full_sizes(self) -> dict[str, Number]:
+        return {name: size.full for name, size in self._specs.items() if size.full is not None}
+
+    def _set_size(self, name: str, number: Number) -> None:
+        self._state.set_sizes({name: number})
+
+    def _use_full_size(self) -> None:
+        self._state.set_sizes(self._full_sizes)
+
+    def _reset(self) -> None:
+        assert self._state.request
+        self._state.set_request(structs.replace(self._state.request, sizes={}, overrides={}))

@@ -39,7 +39,7 @@ class TimingLab(QObject):
         self._window, self.session = window, session
         self.timings = Timings(window.state)
         self.notice = Notice(window.state)
-        self.panel = self._make_panel(large=False)
+        self.panel = self.make_panel(large=False)
         self.status = plain_label()
         self.enlarged: QDialog | None = None
         self.requests: Callable[[], list[Request]] = self._open_request  # what Run on GPU runs
@@ -142,7 +142,7 @@ class TimingLab(QObject):
             layout = QVBoxLayout(self.enlarged)
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(0)
-            layout.addWidget(self._make_panel(large=True), 1)
+            layout.addWidget(self.make_panel(large=True), 1)
             layout.addWidget(self._explanation)
             self._explanation.setContentsMargins(10, 0, 10, 8)
             self._explanation.setText(
@@ -162,7 +162,10 @@ class TimingLab(QObject):
         except WarpLensError as error:
             self._complain(str(error))
             return
-        self._window.open(request)
+        if shown and shown.lesson is request.lesson:
+            self._window.show_request(request)
+        else:
+            self._window.open(request)
         if self._window.state.request == request:
             self.timings.choose(measured)
             self._explainer.explain(measured)
@@ -171,7 +174,7 @@ class TimingLab(QObject):
         request = self._window.state.request
         return [request] if request else []
 
-    def _make_panel(self, large: bool) -> TimingPanel:
+    def make_panel(self, large: bool) -> TimingPanel:
         panel = TimingPanel(self._window.state, self.timings, self.session, large)
         panel.clicked.connect(self.load)
         panel.enlarge.connect(self.enlarge)

@@ -1,0 +1,61 @@
+"""The band above a presentation: the step's words, and the launch that they are about."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy, QVBoxLayout, QWidget
+
+from .. import theme
+from ..charts.controls import OneLine, row
+from ..labels import plain_label
+from .slides import Slide, inline_html
+
+KEYS = "← → notes   ↓ ↑ step   H hide   T times   Esc"
+_TYPE_SHARES = (1.25, 1.15, 1.05, 0.95, 0.85)
+_LINES = 3
+
+
+class Caption(QWidget):
+    """Its height is fixed, so that the maps below do not jump from one step to the next."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.place, self.words = OneLine("heading"), QLabel(wordWrap=True)
+        self.words.setTextFormat(Qt.TextFormat.RichText)
+        self.words.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._shown = Slide(""), False
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(8, 0, 8, 0)
+        layout.setSpacing(2)
+        layout.addLayout(row(self.place, plain_label(KEYS, "small")))
+        layout.addWidget(self.words)
+        theme.changed.connect(self._fit)
+
+    def show_slide(self, place: str, slide: Slide, answered: bool) -> None:
+        self.place.say(place, "heading")
+        self._shown = slide, answered
+        self._fit()
+
+    def _fit(self) -> None:
+        """In the largest type at which the prompt and its answer both fit."""
+        slide, answered = self._shown
+        height = round(_LINES * 1.1 * self.words.fontMetrics().lineSpacing()) + 2
+
+        def text(share: float, with_answer: bool) -> str:
+            answer = f"<br><span style='color:{theme.current().accent}'>{inline_html(slide.answer)}</span>"
+            size = theme.font(share).pointSizeF()
+            return f"<span style='font-size:{size:.1f}pt'>{inline_html(slide.prompt)}{answer * with_answer}</span>"
+
+        self.words.setMinimumHeight(0)
+        for share in _TYPE_SHARES:
+            self.words.setText(text(share, bool(slide.answer)))
+            if self.words.heightForWidth(self.width() - 16) <= height:
+                break
+        self.words.setFixedHeight(height)
+        self.words.setText(text(share, answered and bool(slide.answer)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._fit()

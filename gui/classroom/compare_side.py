@@ -1,0 +1,119 @@
+"""One side of a comparison: its variant and launch, its maps, and the lines that only it has."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QPlainTextEdit, QVBoxLayout
+
+from warplens.model.expression import split_list
+
+from .. import theme
+from ..charts.controls import OneLine, Picker, row
+from ..labels import plain_label
+from ..maps.panels import DataPanel, ThreadsPanel
+from ..state import State
+
+MOST_LINES = 5
+
+
+class CompareSide(QFrame):
+    variant_chosen = Signal(str)
+    picked = Signal()
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.state = state
+        self.variant, self.phase = Picker("Variant"), Picker("Phase", shrinks=True)
+        self.variant.setStyleSheet("QComboBox { font-weight: bold; }")
+        self.headline = OneLine("strong")
+        self.fields = {"block": QLineEdit(), "grid": QLineEdit()}
+        self.threads, self.data = ThreadsPanel(state), DataPanel(state)
+        self.lines = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
+        self.lines.setProperty("role", "bare")
+        self.lines.setAccessibleName("The lines that differ")
+        self.lines.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._controls = [
+            plain_label("block", "muted"),
+            self.fields["block"],
+            plain_label("grid", "muted"),
+            self.fields["grid"],
+        ]
+
+        top = row(self.variant, self.phase, self.headline, *self._controls, spacing=6)
+        maps = QHBoxLayout()
+        maps.addWidget(self.threads, 1)
+        maps.addWidget(self.data, 1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 4, 6, 4)
+        layout.setSpacing(2)
+        layout.addLayout(top)
+        layout.addLayout(maps, 1)
+        layout.addWidget(self.lines)
+
+        self.variant.activated.connect(lambda: self.variant_chosen.emit(self.variant.currentText()))
+        self.phase.activated.connect(state.set_launch)
+        for name, field in self.fields.items():
+            field.setAccessibleName(name)
+            field.setToolTip(f"The {name}, such as 32, 2. Leave it empty for the variant's own.")
+            field.setFixedWidth(76)
+            field.editingFinished.connect(lambda name=name: self._overrule(name))
+        for panel in (self.threads, self.data):
+            panel.map.picked.connect(self.picked)
+        for signal in (state.request_changed, state.launch_changed):
+            signal.connect(self._show_request)
+        for signal in (state.trace_changed, state.status_changed):
+            signal.connect(self._show_headline)
+        self._show_request()
+        self._show_headline()
+
+    def show_controls(self, shown: bool) -> None:
+        for control in self._controls:
+            control.setVisible(shown)
+
+    def show_lines(self, numbers: Sequence[int], rows: int, nothing: str) -> None:
+        """`rows` is the same on both sides, so that their maps stay level."""
+        colours, font = theme.current(), theme.code_font(0.95)
+        source = self.state.plan.source.text.split("\n") if self.state.plan else []
+        text = "\n".join(f"{number:>3}  {source[number - 1].strip()}" for number in numbers) or nothing
+        if text != self.lines.toPlainText():
+            self.lines.setPlainText(text)
+        ground, ink = (colours.accent_soft, colours.text) if numbers else (colours.raised, colours.muted)
+        families = ", ".join(f'"{family}"' for family in font.families())
+        style = f"background: {ground}; color: {ink}; font-family: {families}; font-size: {font.pointSizeF():.1f}pt"
+        self.lines.setStyleSheet(f"QPlainTextEdit {{ {style}; border-radius: 5px; }}")
+        self.lines.setFixedHeight(QFontMetrics(font).lineSpacing() * min(max(rows, 1), MOST_LINES) + 11)
+
+    def _overrule(self, name: str) -> None:
+        field = self.fields[name]
+        if field.isModified() and self.state.request:
+            field.setModified(False)
+            sides = tuple(
+                int(side) if side.isdecimal() and len(side) < 19 else side
+                for side in split_list(field.text())
+            )
+            self.state.overrule(**{name: sides if field.text().strip() else None})
+
+    def _show_request(self) -> None:
+        request, plan = self.state.request, self.state.plan
+        if not request:
+            return
+        self.variant.offer([(each.name, each.name) for each in request.lesson.variants], request.variant.name)
+        launches = plan.launches if plan else ()
+        phases = [(f"{place + 1}. {each.title or each.kernel}", place) for place, each in enumerate(launches)]
+        self.phase.offer(phases, self.state.launch)
+        self.phase.setVisible(len(phases) > 1)
+        for name, field in self.fields.items() if launches else ():
+            sides = getattr(launches[self.state.launch], name)
+            field.setText(", ".join(map(str, sides[: 3 if sides.z != 1 else 2 if sides.y != 1 else 1])))
+            field.setCursorPosition(0)
+
+    def _show_headline(self) -> None:
+        state = self.state
+        if state.error:
+            self.headline.say(str(state.error), "error")
+        else:
+            self.headline.say(
+                str(state.launch_trace.threads) if state.launch_trace and not state.stale else "", "strong"
+            )

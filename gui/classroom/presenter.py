@@ -1,0 +1,226 @@
+"""Present: full screen, large type, and the lesson's notes as steps."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QToolBar, QWidget
+
+from warplens.model.request import Request
+
+from .. import theme
+from ..charts import Charts
+from ..charts.timing.reading import sizes_text
+from ..frame import Place, card
+from .caption import Caption
+from .compare_tools import CompareTools
+from .curtain import Curtain
+from .result_strip import ResultStrip, setting_text
+from .shortcut_list import keyed_actions
+from .slides import Slide, slides_of
+from .step_tools import StepTools
+
+if TYPE_CHECKING:
+    from ..window import Window
+
+_TELLING_PLACES = (Place.INSPECTOR, Place.BOTTOM_LEFT, Place.BOTTOM_MIDDLE, Place.BOTTOM_RIGHT)
+
+
+class Presenter(QObject):
+    def __init__(self, window: "Window", charts: Charts, steps: StepTools, compare: CompareTools) -> None:
+        super().__init__(window)
+        self._window, self._charts, self._steps, self._compare = window, charts, steps, compare
+        self.on = False
+        self.slides: list[Slide] = []
+        self.index = 0
+        self.guessing = False  # whether each step starts with its results hidden
+        self.hidden = False
+        self.caption, self.strip = Caption(), ResultStrip(window.state, charts.verdicts)
+        self._band = QToolBar("Presentation", movable=False)
+        self._curtains = [Curtain(each) for each in (window.threads.map, window.data.map, self.strip)]
+        self._curtains += [Curtain(window.cards[place]) for place in _TELLING_PLACES]
+        self._times: QWidget | None = None
+        self._was_comparing = False
+        self._sizes: dict[str, list[int]] = {}
+        self._window_state = Qt.WindowState.WindowNoState
+        self._make_actions()
+
+        self._band.addWidget(self.caption)
+        self._band.toggleViewAction().setVisible(False)
+        window.addToolBarBreak()
+        window.addToolBar(self._band)
+        self._band.hide()
+        window.add_bar(self.strip, above=True)
+        window.close_checks.append(self._leave_before_closing)
+        for signal in (window.state.request_changed, window.state.launch_changed, compare.pairing.changed):
+            signal.connect(self._follow_request)
+        compare.built.connect(self._dress_comparison)
+
+    def _make_actions(self) -> None:
+        view = self._window.menu("View")
+        self.toggle = view.addAction("Present", "F5", lambda: self.stop() if self.on else self.start())
+        self.toggle.setToolTip("Full screen, in large type, with the notes as steps (F5)")
+        self._window.add_tool(self.toggle, "mdi6.presentation", 70)
+        self._menu = view.addMenu("Presenting")
+        self._add("Next step of the notes", ("Right", "PgDown"), self.forward)
+        self._add("Previous step", ("Left", "PgUp"), lambda: self.go_to(self.index - 1))
+        self._add("Step through the kernel", ("Down",), lambda: self._step(1))
+        self._add("Step back", ("Up",), lambda: self._step(-1))
+        self._add("Hide results until guessed, or stop", ("H", "B"), self.toggle_guessing)
+        self._add("Show the times", ("T",), self.toggle_times)
+        self._add("Show the controls", ("C",), self._toggle_controls)
+        self._add("Show the other panels", ("P",), self._toggle_bottom)
+        self._add("Stop stepping, then presenting", ("Esc",), self._escape)
+
+    def _add(self, text: str, keys: tuple[str, ...], act: Callable[[], None]) -> QAction:
+        action = self._menu.addAction(text, act)
+        action.setShortcuts([QKeySequence(key) for key in keys])
+        action.setEnabled(False)
+        return action
+
+    def start(self) -> None:
+        window = self._window
+        if self.on or not window.state.request:
+            return
+        self._sizes = {name: splitter.sizes() for name, splitter in window.splitters.items()}
+        self._window_state = window.windowState()
+        self.slides, self.index, self.hidden = slides_of(window.state.request.lesson), 0, False
+        if window.page is window.gallery:
+            window.show_page(None)
+        # A hidden menu bar would take its shortcuts with it.
+        window.addActions([action for _, action in keyed_actions(window)])
+        window.show_panel(window.code_area.parentWidget())  # type: ignore[arg-type]
+        self._switch(True)
+        window.showFullScreen()
+        window.splitters["top"].setSizes([0, 560, 440])
+        self.caption.setFocus()
+
+    def stop(self) -> None:
+        if not self.on:
+            return
+        window = self._window
+        self._close_times()
+        self.guessing = self.hidden = False
+        self._switch(False)
+        window.setWindowState(self._window_state)
+        for name, sizes in self._sizes.items():
+            window.splitters[name].setSizes(sizes)
+
+    def _switch(self, on: bool) -> None:
+        window, self.on = self._window, on
+        extras = (window.menuBar(), window.toolbar, window.statusBar(), self._bottom)
+        for widget in (*extras, window.cards[Place.LAUNCH], window.cards[Place.INSPECTOR]):
+            widget.setVisible(not on)
+        for widget in (self._band, self.strip):
+            widget.setVisible(on)
+        for action in self._menu.actions():
+            action.setEnabled(on)
+        self._dress_comparison()
+        theme.use(theme.current().dark, large=on)
+        self._show()
+
+    @property
+    def _bottom(self) -> QWidget:
+        return self._window.splitters["bottom"]
+
+    def forward(self) -> None:
+        if self.hidden:
+            self.hidden = False
+            self._show()
+        else:
+            self.go_to(self.index + 1)
+
+    def go_to(self, index: int) -> None:
+        if not 0 <= index < len(self.slides):
+            return
+        window, slide = self._window, self.slides[index]
+        self.index, self.hidden = index, self.guessing and bool(slide.answer)
+        self._close_times()
+        self._steps.toggle.setChecked(False)
+        if slide.url:
+            window.follow_link(slide.url)
+        elif request := window.state.request:
+            self._compare.stop()
+            window.show_request(Request(request.lesson))
+        self._show()
+
+    def toggle_guessing(self) -> None:
+        self.guessing = self.hidden = not self.guessing
+        self._show()
+
+    def toggle_times(self) -> None:
+        if self._times and self._window.page is self._times:
+            self._close_times()
+            return
+        if not self._times:
+            self._times = card(self._charts.lab.make_panel(large=True))
+            self._curtains.append(Curtain(self._times))
+        self._was_comparing = self._compare.pairing.on
+        self._window.show_page(self._times)
+        self._show()
+
+    def _close_times(self) -> None:
+        if self._times and self._window.page is self._times:
+            self._window.show_page(None)
+            if self._was_comparing:
+                self._compare.start()
+
+    def _step(self, direction: int) -> None:
+        if self._steps.stepper.on:
+            self._steps.step(direction)
+        else:
+            self._steps.toggle.setChecked(True)
+
+    def _escape(self) -> None:
+        if self._times and self._window.page is self._times:
+            self._close_times()
+        elif self._steps.stepper.on:
+            self._steps.toggle.setChecked(False)
+        else:
+            self.stop()
+
+    def _toggle_controls(self) -> None:
+        window, page = self._window, self._compare.page
+        if page and window.page is page:
+            page.show_controls(page.controls.isHidden())
+            return
+        shown = window.cards[Place.LAUNCH].isHidden()
+        window.cards[Place.LAUNCH].setVisible(shown)
+        window.cards[Place.SIDE].setVisible(not shown)
+        window.splitters["top"].setSizes([280, 720, 0] if shown else [0, 560, 440])
+        self.caption.setFocus()
+
+    def _toggle_bottom(self) -> None:
+        self._bottom.setVisible(self._bottom.isHidden())
+
+    def _dress_comparison(self) -> None:
+        if page := self._compare.page:
+            page.show_controls(not self.on)
+            page.data_maps.setChecked(not self.on)
+            for view in page.telling_views():
+                if not view.findChild(Curtain, options=Qt.FindChildOption.FindDirectChildrenOnly):
+                    self._curtains.append(Curtain(view))
+            self._show()
+
+    def _follow_request(self) -> None:
+        request = self._window.state.request
+        if self.on and request:
+            if (slides := slides_of(request.lesson)) != self.slides:
+                self.slides, self.index = slides, 0
+            self._show()
+
+    def _show(self) -> None:
+        state = self._window.state
+        for curtain in self._curtains:
+            curtain.draw(self.hidden)
+        self._window.code.show_counts(not self.hidden)
+        if self.on and state.request:
+            where = f"{self.index} of {len(self.slides) - 1}" if self.index else state.request.lesson.title
+            setting = sizes_text(state.request.all_sizes) if self._compare.pairing.on else setting_text(state)
+            self.caption.show_slide(f"{where} · {setting}", self.slides[self.index], not self.hidden)
+
+    def _leave_before_closing(self) -> bool:
+        """So that the layout which is remembered is the ordinary one."""
+        self.stop()
+        return True

@@ -1,0 +1,53 @@
+"""What the hidden panels would say, on one line above the maps."""
+
+from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
+
+from ..charts.controls import OneLine, row
+from ..charts.correctness.verdicts import Source, Verdicts
+from ..charts.timing.reading import sizes_text
+from ..labels import plain_label, set_role
+from ..state import State
+
+_ROLES = {"good": "good", "bad": "error", "doubtful": "hint", "unknown": "muted"}
+
+
+def setting_text(state: State) -> str:
+    """The variant, its sizes, and the launch on view."""
+    if not state.plan:
+        return ""
+    plan, launch = state.plan, state.plan.launches[state.launch]
+    phase = f"phase {state.launch + 1} of {len(plan.launches)}" * (len(plan.launches) > 1)
+    parts = (
+        plan.request.variant.name,
+        phase,
+        sizes_text(dict(plan.sizes)),
+        f"grid {launch.grid}, block {launch.block}",
+    )
+    return " · ".join(filter(None, parts))
+
+
+class ResultStrip(QFrame):
+    def __init__(self, state: State, verdicts: Verdicts) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self._state, self._verdicts = state, verdicts
+        self.threads, self.verdict = OneLine("strong"), plain_label()
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(10, 3, 10, 3)
+        layout.setSpacing(0)
+        layout.addLayout(row(self.threads, self.verdict))
+        verdicts.changed.connect(self._refresh)
+        self.hide()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        trace, traced, verdict = (
+            self._verdicts.trace,
+            self._state.launch_trace,
+            self._verdicts.of(Source.SIMULATOR),
+        )
+        self.threads.say(str(traced.threads) if trace and traced else "", "strong")
+        kinds = ", ".join(dict.fromkeys(finding.kind for finding in trace.errors)) if trace else ""
+        self.verdict.setText(": ".join(filter(None, (verdict.word, kinds))))
+        set_role(self.verdict, _ROLES[verdict.mood])

@@ -1,0 +1,63 @@
+"""Help ▸ Keyboard shortcuts, read from the menus so that it cannot fall behind them."""
+
+import html
+from collections.abc import Iterator
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QMenu, QTextBrowser
+
+from ..frame import Frame
+
+MENUS = ("File", "View", "Run", "Help")
+_ON_A_MAP = [
+    ("Move the selection", "Arrows"),
+    ("Pan", "Shift+Arrows"),
+    ("Zoom in, zoom out, fit", "+, -, 0"),
+    ("Clear the selection", "Esc"),
+]
+
+
+def keyed_actions(window: Frame) -> Iterator[tuple[QMenu, QAction]]:
+    """Each action that has a shortcut, with the innermost menu that holds it."""
+
+    def walk(menu: QMenu) -> Iterator[tuple[QMenu, QAction]]:
+        inner = {each.menuAction(): each for each in window.findChildren(QMenu)}
+        for action in menu.actions():
+            if action in inner:
+                yield from walk(inner[action])
+            elif action.shortcuts():
+                yield menu, action
+
+    for name in MENUS:
+        yield from walk(window.menu(name))
+
+
+def show_shortcuts(window: Frame) -> QDialog:
+    groups: dict[str, list[tuple[str, str]]] = {}
+    for menu, action in keyed_actions(window):
+        keys = " or ".join(key.toString(QKeySequence.SequenceFormat.NativeText) for key in action.shortcuts())
+        groups.setdefault(menu.title().replace("&", ""), []).append(
+            (action.text().replace("&", "").rstrip("…"), keys)
+        )
+    groups["On a map"] = _ON_A_MAP
+    columns, total, done = ["", ""], sum(len(rows) + 2 for rows in groups.values()), 0
+    for title, rows in groups.items():
+        cells = "".join(
+            f"<tr><td>{html.escape(text)}</td><td><b>{html.escape(keys)}</b></td></tr>" for text, keys in rows
+        )
+        columns[2 * done + len(rows) > total] += (
+            f"<tr><td colspan=2><h3>{html.escape(title)}</h3></td></tr>{cells}<tr></tr>"
+        )
+        done += len(rows) + 2
+    dialog = QDialog(window)
+    dialog.setWindowTitle("Keyboard shortcuts")
+    text = QTextBrowser()
+    halves = "".join(f"<td width=50%><table width=100% cellpadding=1>{each}</table></td>" for each in columns)
+    text.setHtml(f"<table width=100% cellpadding=10><tr>{halves}</tr></table>")
+    layout = QHBoxLayout(dialog)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.addWidget(text)
+    dialog.resize(min(window.width() - 40, 66 * text.fontMetrics().height()), min(window.height() - 60, 660))
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.show()
+    return dialog

@@ -1,0 +1,59 @@
+"""The sizes that both sides of a comparison share, in a row."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from warplens.model.expression import Number
+from warplens.model.lesson import Size
+
+from ..labels import plain_label, plain_tip
+from ..panels.number_box import NumberBox, NumberSlider
+from ..state import State
+
+_MOST_SLIDERS = 3
+
+
+class SizeStrip(QWidget):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._specs: dict[str, Size] | None = None
+        self.controls: dict[str, tuple[NumberBox, NumberSlider]] = {}
+        self._row = QWidget()
+        self._layout = QHBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        state.request_changed.connect(self._show_request)
+        self._show_request()
+
+    def _show_request(self) -> None:
+        if request := self._state.request:
+            if request.size_specs != self._specs:
+                self._make_row(request.size_specs)
+            for name, controls in self.controls.items():
+                for control in controls:
+                    control.show_number(request.all_sizes[name])
+
+    def _make_row(self, specs: dict[str, Size]) -> None:
+        self._row.hide()
+        self._row.deleteLater()
+        self._specs, self.controls, self._row = specs, {}, QWidget()
+        layout = QHBoxLayout(self._row)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for name, size in specs.items():
+            whole, label = isinstance(size.value, int), plain_label(name, "strong")
+            box, slider = self.controls[name] = (
+                NumberBox(name, whole),
+                NumberSlider(name, size.min, size.max, whole),
+            )
+            label.setToolTip(plain_tip(size.about))
+            slider.setFixedWidth(110)
+            for part in (label, box, slider):
+                layout.addWidget(part)
+            slider.setVisible(len(specs) <= _MOST_SLIDERS)
+            box.edited.connect(partial(self._set_size, name))
+            slider.edited.connect(partial(self._set_size, name))
+        self._layout.addWidget(self._row)
+
+    def _set_size(self, name: str, number: Number) -> None:
+        self._state.set_sizes({name: number})

@@ -1,0 +1,99 @@
+"""The strip under the maps while stepping."""
+
+from collections.abc import Sequence
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QVBoxLayout
+
+from warplens.analysis.stepping import Stride
+from warplens.simulator.state import WarpOrder
+
+from ..charts.controls import OneLine, Picker, row
+from ..labels import plain_label, set_role
+from ..state import State
+from .stepper import Stepper
+from .timeline import CAPTION, Timeline
+
+ORDERS = {
+    WarpOrder.ASCENDING: "first warp first",
+    WarpOrder.DESCENDING: "last warp first",
+    WarpOrder.ONE_AT_A_TIME: "one warp at a time",
+}
+_PACES = (0.5, 1, 2, 8, 32)
+
+
+class StepBar(QFrame):
+    def __init__(self, state: State, stepper: Stepper, transport: Sequence[QAction], gif: QAction) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self._state, self._stepper = state, stepper
+        self.stride = Picker("How far a step goes", shrinks=True)
+        self.order = Picker("The order in which the warps run. A GPU promises none.", shrinks=True)
+        self.pace = Picker("How fast it plays")
+        self.pace.offer([(f"{pace:g}×", pace) for pace in _PACES], 1)
+        self.sentence, self.remark = OneLine("strong"), OneLine()
+        self.place = plain_label(role="small")
+        self.place.setToolTip("Click a thread of another block to step through that one")
+        self.timeline = Timeline(stepper)
+        buttons = [QToolButton() for _ in (*transport, gif)]
+        for button, action in zip(buttons, (*transport, gif), strict=True):
+            button.setDefaultAction(action)
+        set_role(buttons[-1], "link")
+        self.gif = buttons[-1]
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(8, 3, 6, 3)
+        layout.setSpacing(1)
+        layout.addLayout(row(*buttons[:-1], self.pace, self.stride, self.order, None, self.gif, spacing=0))
+        layout.addWidget(self.sentence)
+        layout.addWidget(self.timeline)
+        layout.addLayout(row(self.remark, self.place, spacing=8))
+
+        self.stride.activated.connect(self._pick_stride)
+        self.order.activated.connect(lambda: stepper.set_order(list(ORDERS)[self.order.currentIndex()]))
+        self.pace.activated.connect(lambda: stepper.set_pace(_PACES[self.pace.currentIndex()]))
+        stepper.changed.connect(self._refresh)
+        stepper.moved.connect(self._tell)
+        state.selection_changed.connect(self._tell)
+        self.hide()
+
+    def next_stride(self) -> None:
+        self.stride.setCurrentIndex((self.stride.currentIndex() + 1) % max(self.stride.count(), 1))
+        self._pick_stride()
+
+    def _pick_stride(self) -> None:
+        if isinstance(choice := self.stride.value, tuple):
+            self._stepper.set_stride(*choice)
+
+    def _refresh(self) -> None:
+        stepper, stepping = self._stepper, self._stepper.stepping
+        self.setVisible(stepper.on)
+        warps = stepping.warp_count if stepping else 1
+        strides = [("by line", (Stride.LINE, 0))]
+        if stepping and len(stepping.stops(Stride.BARRIER)) > 2:
+            strides.append(("by barrier", (Stride.BARRIER, 0)))
+        strides += [(f"by line of warp {warp}", (Stride.WARP, warp)) for warp in range(warps * (warps > 1))]
+        self.stride.offer(strides, (stepper.stride, stepper.warp))
+        self.stride.setVisible(len(strides) > 1)
+        self.order.offer([(name, order) for order, name in ORDERS.items()], stepper.order)
+        self.order.setVisible(warps > 1)
+        self._tell()
+
+    def _tell(self) -> None:
+        stepper, stepping, traced = self._stepper, self._stepper.stepping, self._state.launch_trace
+        if not stepping or not stepper.moment or not traced:
+            self.sentence.say(
+                stepper.problem or "Recording the block…", "error" if stepper.problem else "muted"
+            )
+            self.remark.say("")
+            self.place.clear()
+            return
+        self.sentence.say(stepper.moment.sentence, "strong")
+        note = stepping.recording.note
+        self.remark.say(
+            stepper.variables() or note or CAPTION, "hint" if note and not stepper.variables() else "small"
+        )
+        grid = traced.launch.grid
+        block = f"block {grid.name_of(stepping.recording.block)}, " * (grid.volume > 1)
+        self.place.setText(f"{block}step {min(stepper.position + 1, stepping.end):,} of {stepping.end:,}")

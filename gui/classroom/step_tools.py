@@ -1,0 +1,117 @@
+"""Hangs stepping in the window: its actions, its bar, and the maps that follow it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction
+
+from warplens.analysis.stepping import START
+
+from ..charts.export_dialog import ask_path
+from .gif_export import GifExport
+from .step_bar import ORDERS, StepBar
+from .stepper import Stepper
+
+if TYPE_CHECKING:
+    from ..window import Window
+
+
+class StepTools(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self.stepper = stepper = Stepper(window.state)
+        self.gif = GifExport(window, stepper)
+        self._pinned = False  # whether the user chose the Data map's buffer
+        self._shown_block: object = None
+        menu = window.menu("Run")
+        menu.addSeparator()
+        self.toggle = menu.addAction("Step through a block", "Ctrl+T")
+        self.toggle.setIconText("Step")
+        self.toggle.setCheckable(True)
+        self.toggle.toggled.connect(self._switch)
+        window.add_tool(self.toggle, "mdi6.debug-step-over", 40)
+        self._menu = menu.addMenu("Stepping")
+        self.play = self._add(
+            "Play or pause", "Space", lambda: stepper.play(not stepper.playing), "mdi6.play"
+        )
+        transport = [
+            self._add("To the start", "<", lambda: self._jump(START), "mdi6.page-first"),
+            self._add("Step back", ",", lambda: self.step(-1), "mdi6.chevron-left"),
+            self.play,
+            self._add("Step forward", ".", lambda: self.step(1), "mdi6.chevron-right"),
+            self._add("To the end", ">", lambda: self._jump(int(stepper.stops[-1])), "mdi6.page-last"),
+        ]
+        self._add("Another stride: line, barrier or warp", "U", lambda: self.bar.next_stride())
+        self._add("Another order of the warps", "O", self._next_order)
+        gif = self._add("Save the steps as a GIF…", "Ctrl+Shift+G", self._ask_gif)
+        gif.setIconText("GIF…")
+        self.bar: StepBar = StepBar(window.state, stepper, transport, gif)
+
+        window.add_bar(self.bar)
+        window.data.buffer.activated.connect(self._pin)
+        window.busy_checks.append(lambda: self.gif.busy)
+        stepper.changed.connect(self._refresh)
+        stepper.moved.connect(self._follow_with_maps)
+        self._playing = False
+        self._refresh()
+
+    def _add(self, text: str, key: str, act: Callable[[], None], icon: str = "") -> QAction:
+        action = self._menu.addAction(text, key, act)
+        action.setToolTip(f"{text} (key: {key})".replace("<", "&lt;").join(("<span>", "</span>")))
+        if icon:
+            self._window.set_icon(action, icon)
+        return action
+
+    def _switch(self, on: bool) -> None:
+        self._pinned = False
+        if on:
+            self._window.show_page(None)
+        self.stepper.switch(on)
+        if not on:
+            self._window.data.show_buffer("")
+
+    def step(self, direction: int) -> None:
+        self.stepper.play(False)
+        self.stepper.step(direction)
+
+    def _jump(self, position: int) -> None:
+        self.stepper.play(False)
+        self.stepper.go_to(position)
+
+    def _next_order(self) -> None:
+        orders = list(ORDERS)
+        self.stepper.set_order(orders[(orders.index(self.stepper.order) + 1) % len(orders)])
+
+    def _pin(self) -> None:
+        self._pinned = True
+
+    def _ask_gif(self) -> None:
+        request = self._window.state.request
+        if request and (path := ask_path(self._window, request.target, ".gif", "GIF animation")):
+            self.gif.save(path)
+
+    def _refresh(self) -> None:
+        stepper = self.stepper
+        for action in self._menu.actions():
+            action.setEnabled(stepper.stepping is not None)
+        if stepper.playing != self._playing:
+            self._playing = stepper.playing
+            self._window.set_icon(self.play, "mdi6.pause" if stepper.playing else "mdi6.play")
+        if not stepper.stepping:
+            self._shown_block, self._pinned = None, False
+
+    def _follow_with_maps(self) -> None:
+        """The Threads map turns to the block, and the Data map to what it touches."""
+        stepping, moment, window = self.stepper.stepping, self.stepper.moment, self._window
+        if not stepping or not moment:
+            return
+        if stepping.recording.block != self._shown_block:
+            self._shown_block = stepping.recording.block
+            if window.state.selection.finding:
+                window.state.select()  # its marks would hide those of the step
+            window.threads.show_block(stepping.recording.block)
+        name = stepping.buffer_at(self.stepper.position)
+        if name and not self._pinned and name != window.data.buffer.currentData():
+            window.data.show_buffer(name)

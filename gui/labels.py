@@ -3,7 +3,8 @@
 import html
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 
 def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -14,6 +15,25 @@ def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     label.setWordWrap(wrap)
     label.setProperty("role", role)
     return label
+
+
+class ElidedLabel(QLabel):
+    """Takes whatever width is left, and ends in … where that is too little."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect().adjusted(max(self.indent(), 0), 0, 0, 0)
+        with QPainter(self) as painter:
+            painter.drawText(
+                area,
+                self.alignment(),
+                self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width()),
+            )
 
 
 def empty_label(text: str = "") -> QLabel:

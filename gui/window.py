@@ -7,7 +7,7 @@ from importlib.metadata import version
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QMessageBox, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMessageBox, QVBoxLayout, QWidget
 
 from warplens.model.errors import WarpLensError
 from warplens.model.finding import Element, ThreadId
@@ -19,7 +19,7 @@ from warplens.model.request import Request
 from . import theme
 from .extensions import Extensions
 from .frame import Frame, Place, card
-from .labels import plain_label
+from .labels import ElidedLabel
 from .maps.panels import DataPanel, ThreadsPanel
 from .panels.code import CodeView
 from .panels.findings import FindingsPanel
@@ -45,7 +45,7 @@ class Window(Frame):
         self.threads, self.data = ThreadsPanel(state), DataPanel(state)
         self.code, self.notes, self.inspector = CodeView(state), NotesPanel(state), Inspector(state)
         self.findings, self.memory = FindingsPanel(state), MemoryPanel(state)
-        self.banner, self.summary = ErrorBanner(state), plain_label(role="muted")
+        self.banner, self.summary = ErrorBanner(state), ElidedLabel(role="muted")
         self.gallery: Gallery | None = None
         self.extensions = Extensions(self)
         self._introducing: Request | None = None
@@ -82,9 +82,9 @@ class Window(Frame):
         self.add_panel(self.memory, "Memory", Place.BOTTOM_RIGHT)
         self.add_bar(self.banner, above=True)
         self.banner.hide()
-        self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.summary.setIndent(6)
         self.statusBar().addWidget(self.summary, 1)
+        self.statusBar().setContentsMargins(0, 0, 8, 0)
         progress = ProgressView(self.state)
         self.add_status(progress)
         progress.hide()

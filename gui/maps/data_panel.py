@@ -115,6 +115,7 @@ class DataPanel(MapPanel):
         self.colouring.blockSignals(True)
         self.colouring.setCurrentText(colouring)
         self.colouring.blockSignals(False)
+        self.colouring.updateGeometry()
 
     def _why_empty(self) -> str:
         awaited = self.state.launched and self.buffer.currentData() not in (*self.state.buffers, None)

@@ -47,6 +47,8 @@ class DataScene(Scene):
         self.sheet, self.rulers = self.layout.sheet, self.layout.rulers
         shape = ", ".join(map(str, self._buffer.shape))
         self.title = f"Data: {name}[{shape}] by {self._colouring}"
+        named = f"each cell names its {self._colouring[:6]}" if self._by_owner else "a cell for each element"
+        self.caption = f"{name}[{shape}], {self._buffer.dtype}: {named}"
         element = self._selection.element
         if element and element.buffer == name and self.layout.shows(np.array(element.index)):
             columns, rows = self.layout.place(np.array([element.index]))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtCore import QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
@@ -21,8 +21,22 @@ from .view import ZOOM_STEP, MapView
 VEIL_MILLISECONDS = 300  # a quicker answer replaces the old picture without a flicker
 
 
+class _SnugPicker(QComboBox):
+    """As wide as its current choice, not its longest: a map's header has little room."""
+
+    def sizeHint(self) -> QSize:
+        return QSize(
+            self.fontMetrics().horizontalAdvance(self.currentText()) + 34, super().sizeHint().height()
+        )
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        super().showPopup()
+
+
 def quiet_picker(name: str, choices: Mapping[str, str]) -> QComboBox:
-    picker = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents, maxVisibleItems=20)
+    picker = _SnugPicker(maxVisibleItems=20)
+    picker.currentTextChanged.connect(picker.updateGeometry)
     picker.setProperty("role", "quiet")
     picker.setAccessibleName(name)
     picker.setToolTip(name)

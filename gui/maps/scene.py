@@ -72,6 +72,7 @@ class Scene(ABC):
     sheet: Sheet
     theme: Theme
     title: str
+    caption: str  # what a cell is, and how the cells are laid out
     rulers: tuple[Ruler | None, Ruler | None]
     tile: tuple[int, int] | None = None  # the period of borders that can be drawn from afar
     coarse = False  # whether only a sample is known, so that larger bins look better

@@ -11,7 +11,7 @@ from warplens.model.geometry import ceil_div
 
 def wrap_width(count: int) -> int:
     """The power of two at which a line of cells wraps into about a square."""
-    return min(max(count, 1), max(4, 2 ** round(math.log2(max(count, 1)) / 2 + 0.01)))
+    return min(max(count, 1), max(4 if count < 32 else 8, 2 ** round(math.log2(max(count, 1)) / 2 - 0.01)))
 
 
 @dataclass(frozen=True)

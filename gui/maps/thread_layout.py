@@ -31,6 +31,9 @@ class ThreadLayout:
             return ThreadLayout(grid, block, (wrap, ceil_div(block.x, wrap)), 1)
         if width > THIN * height and grid.y == 1:
             across = max(1, round(math.sqrt(grid.x * block.y / block.x)))
+            wrap = wrap_width(width * height)
+            if block.x > THIN * block.y * grid.x and block.x % wrap == 0:
+                return ThreadLayout(grid, block, (wrap, block.x * block.y // wrap), 1)
             return ThreadLayout(grid, block, (block.x, block.y), min(grid.x, across))
         if width > THIN * height and block.y == 1 and block.x >= 16:
             wrap = min(block.x, max(8, wrap_width(block.x * grid.y // grid.x)))
@@ -54,12 +57,24 @@ class ThreadLayout:
             return None, None
         if self.linear:
             return Ruler("+"), Ruler("thread", unit=self.sheet.width)
-        if self.tiles_across < self.grid.x or self.grid.y * self.block.y == 1:
+        if self.tiles_across < self.grid.x or (self.grid.y == 1 and self.tile != self.block[:2]):
             across = Ruler("+", self.tile[0]) if self.tiles_across > 1 else None
             return across, Ruler("block", self.tile[1], self.tiles_across)
         if self.tile != self.block[:2]:
             return Ruler("block x", self.tile[0]), Ruler("block y", self.tile[1])
         return Ruler("x"), Ruler("y")
+
+    @property
+    def arrangement(self) -> str:
+        if self.grid.y * self.block.y == 1:
+            return f"1D, in rows of {self.sheet.width:,}" if self.sheet.height > 1 else "x across"
+        if self.tile != self.block[:2]:
+            return f"x wraps at {self.tile[0]} in a block"
+        return (
+            f"blocks in rows of {self.tiles_across:,}"
+            if self.tiles_across < self.grid.x
+            else "x across, y down"
+        )
 
     def at(self, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The block and thread in each cell, and whether there is one. An empty cell gets thread 0 of block 0."""

@@ -54,6 +54,7 @@ class ThreadScene(Scene):
         self.sheet, self.rulers, self.tile = self.layout.sheet, self.layout.rulers, self.layout.tile
         self.coarse = self._traced.sampled
         self.title = f"Threads: {self._traced.threads}"
+        self.caption = f"A cell for each thread: {self.layout.arrangement}"
         if thread := self._selection.thread:
             columns, rows = self._cells([thread])
             self.cursor = int(columns[0]), int(rows[0])

@@ -73,7 +73,7 @@ class MapView(QWidget):
 
     def _lay_out(self) -> None:
         if self.scene:
-            area = QRectF(self.rect()).adjusted(INSET - 2, 0, -INSET, -2)
+            area = QRectF(self.rect()).adjusted(INSET - 2, 15 * self.scene.theme.scale, -INSET, -2)
             self._legend = Legend(self.scene.legend(), area.width(), self.scene.theme)
             view = map_view(self.scene, area, self._legend)
             self.camera = replace(self.camera, view=view) if self.camera else Camera(self.scene.sheet, view)
@@ -111,6 +111,7 @@ class MapView(QWidget):
                 return
             paint_map(painter, self.scene, self.camera, self._tiles)
             self._legend.paint(painter, QPointF(INSET + 2, self.height() - 2 - self._legend.height))
+            self._paint_caption(painter, self.scene)
             if self.veil:
                 veil = QColor(colours.panel)
                 veil.setAlphaF(0.68)
@@ -121,6 +122,13 @@ class MapView(QWidget):
         if self._tiles.behind:
             QTimer.singleShot(0, self, self.update)
         self.painted.emit()
+
+    def _paint_caption(self, painter: QPainter, scene: Scene) -> None:
+        painter.setFont(pixel_font(11 * scene.theme.scale))
+        painter.setPen(QColor(scene.theme.muted))
+        metrics = painter.fontMetrics()
+        caption = metrics.elidedText(scene.caption, Qt.TextElideMode.ElideRight, self.width() - 2 * INSET)
+        painter.drawText(INSET + 2, metrics.ascent(), caption)
 
     def _paint_hover(self, painter: QPainter, scene: Scene, camera: Camera, pointer: QPointF) -> None:
         cell = camera.cell_at(pointer)

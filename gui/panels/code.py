@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QResizeEvent, QTextCursor, QTextFormat
+from PySide6.QtGui import (
+    QColor,
+    QFontMetricsF,
+    QKeyEvent,
+    QMouseEvent,
+    QResizeEvent,
+    QTextCursor,
+    QTextFormat,
+)
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from warplens.model.source import Source
@@ -13,6 +21,8 @@ from .. import theme
 from ..state import State
 from .gutter import Gutter
 from .highlighting import Highlighter
+
+TYPE_SHARES = (1.17, 1.08, 1.0, 0.92, 0.84)
 
 
 def _tint(colour: str, strength: float) -> QColor:
@@ -34,6 +44,7 @@ class CodeView(QPlainTextEdit):
         self._state, self._source = state, Source("", "")
         self._diagnostics: dict[int, str] = {}
         self._scrolled_for: object = None
+        self._columns = 0
         self.gutter = Gutter(self, state)
         self._highlighter = Highlighter(self.document())
         self.updateRequest.connect(self._update_gutter)
@@ -72,10 +83,6 @@ class CodeView(QPlainTextEdit):
             self.verticalScrollBar().setValue(line - 1 - self.verticalScrollBar().pageStep() // 2)
 
     def _restyle(self) -> None:
-        font = theme.code_font(0.92)
-        self.setStyleSheet(f"QPlainTextEdit {{ font-size: {font.pointSizeF():.1f}pt; }}")
-        self.setFont(font)
-        self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self.loading = True
         self._highlighter.rehighlight()
         self.loading = False
@@ -83,8 +90,21 @@ class CodeView(QPlainTextEdit):
         self.tints = {}
         self._mark_lines()
 
+    def _fit_type(self, width: float) -> None:
+        """The largest type at which the lines fit, within what is comfortable to read."""
+        fonts = [theme.code_font(share) for share in TYPE_SHARES]
+        fitting = (
+            font for font in fonts if QFontMetricsF(font).horizontalAdvance("0") * self._columns <= width
+        )
+        font = next(fitting, fonts[-1])
+        if (sheet := f"QPlainTextEdit {{ font-size: {font.pointSizeF():.2f}pt; }}") != self.styleSheet():
+            self.setFont(font)
+            self.setStyleSheet(sheet)
+            self.setTabStopDistance(4 * QFontMetricsF(font).horizontalAdvance(" "))
+
     def _make_room(self) -> None:
         width, area = round(self.gutter.columns[-1]) + 4, self.contentsRect()
+        self._fit_type(area.width() - width - 18)
         self.setViewportMargins(width, self.gutter.heading_height, 0, 0)
         self.gutter.setGeometry(area.left(), area.top(), width, area.height())
 
@@ -98,6 +118,8 @@ class CodeView(QPlainTextEdit):
         before, self._source = self._source, source
         if (source.name, source.text) != (before.name, before.text) and source.text != self.toPlainText():
             scrolled = self.verticalScrollBar().value() * (source.name == before.name)
+            self._columns = max(map(len, source.text.splitlines()), default=0)
+            self._make_room()
             self.loading = True
             self.setPlainText(source.text)
             self.loading = False

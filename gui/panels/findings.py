@@ -32,6 +32,7 @@ class FindingRow(QFrame):
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.message.setWordWrap(True)
         heading, text, layout = QHBoxLayout(), QVBoxLayout(), QHBoxLayout(self)
+        heading.setSpacing(8)
         heading.addWidget(self.title)
         heading.addWidget(self._place, 1)
         text.setSpacing(1)

@@ -55,7 +55,7 @@ class Gutter(QWidget):
         """The right edges of the line numbers, the thread counts and the memory costs."""
         digit = QFontMetricsF(theme.code_font(0.8)).horizontalAdvance("0")
         numbers = 7 + digit * max(2, len(str(self._code.blockCount())))
-        return numbers, numbers + 6.6 * digit + 2, numbers + 13.2 * digit + 4
+        return numbers, numbers + 6 * digit + 3, numbers + 12.6 * digit + 5
 
     @property
     def heading_height(self) -> int:

@@ -135,12 +135,12 @@ class Inspector(QTextBrowser):
         survey = state.survey_of(blocks)
         if survey and (variables := survey.variables(thread)):
             yield "variables", ", &nbsp;".join(escape(str(each)).replace(" ", "&nbsp;") for each in variables)
+        yield from self._access_rows(thread)
         yield (
             "indices",
             f"threadIdx {launch.block.position(thread.thread)}, blockIdx {launch.grid.position(thread.block)}, "
             f"warp&nbsp;{warp}, lane&nbsp;{lane}",
         )
-        yield from self._access_rows(thread)
 
     def _access_rows(self, thread: ThreadId) -> Iterator[Row]:
         state, recording = self._state, self._state.recording

@@ -11,7 +11,7 @@ from warplens.model.plan import Launch
 from warplens.model.request import Override
 
 from .. import theme
-from ..labels import counted, plain_label, plain_tip, set_role
+from ..labels import ElidedLabel, counted, plain_label, plain_tip, set_role
 from ..state import State
 from .number_box import NumberBox
 from .sizes import SizesForm, link_button
@@ -28,8 +28,7 @@ class LaunchControl(QWidget):
         self.follow = link_button("auto", "Follow the sizes again")
         self.follow.clicked.connect(self._follow)
         self.problem = plain_label(role="error", wrap=True)
-        self._total = plain_label(role="small")
-        self._total.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._total = ElidedLabel(role="small")
         heading, sides = QHBoxLayout(), QHBoxLayout()
         heading.setSpacing(6)
         heading.addWidget(plain_label(title, "strong"))

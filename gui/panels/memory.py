@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from warplens.model.finding import Element, ThreadId
 from warplens.model.geometry import WARP_SIZE
 
 from .. import theme
-from ..labels import empty_label, plain_label
+from ..labels import ElidedLabel, empty_label, plain_label
 from ..maps.strokes import pixel_font
 from ..picture import Picture
 from ..state import State
@@ -34,9 +34,7 @@ class MemoryPanel(QWidget):
         self._requests: Sequence[WarpRequest] = ()
         self._position = 0
         self._listed: tuple[object, ...] = ()
-        self.summary, self.about = plain_label(role="strong"), plain_label(role="muted")
-        for label in (self.summary, self.about):
-            label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.summary, self.about = ElidedLabel(role="strong"), ElidedLabel(role="muted")
         self.empty, self._count = empty_label(), plain_label(role="small")
         self.earlier, self.later = (
             link_button("◀", "The warp's previous request"),

@@ -38,6 +38,7 @@ class NumberBox(QDoubleSpinBox):
         if number != self.value():
             with QSignalBlocker(self):
                 self.setValue(float(number))
+        self.updateGeometry()
 
     def _report(self) -> None:
         self.edited.emit(self.number)
@@ -59,7 +60,10 @@ class NumberBox(QDoubleSpinBox):
         return QSize(self.fontMetrics().horizontalAdvance("000") + 22, super().minimumSizeHint().height())
 
     def sizeHint(self) -> QSize:
-        return QSize(self.fontMetrics().horizontalAdvance("000000000") + 26, super().sizeHint().height())
+        return QSize(
+            self.fontMetrics().horizontalAdvance("0" * max(6, len(self.text()))) + 28,
+            super().sizeHint().height(),
+        )
 
 
 class NumberSlider(QSlider):

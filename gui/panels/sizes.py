@@ -3,12 +3,12 @@
 from functools import partial
 
 from msgspec import structs
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
 from warplens.model.expression import Number
 from warplens.model.lesson import Size
 
-from ..labels import plain_label, plain_tip
+from ..labels import ElidedLabel, plain_label, plain_tip
 from ..state import State
 from .number_box import NumberBox, NumberSlider
 
@@ -25,8 +25,7 @@ class SizeRow(QWidget):
         whole = isinstance(size.value, int)
         self.box, self.slider = NumberBox(name, whole), NumberSlider(name, size.min, size.max, whole)
         self._about = size.about
-        self._hint = plain_label(size.about.partition(":")[0], "small")
-        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._hint = ElidedLabel(role="small")
         self.setToolTip(plain_tip(f"{name}: {size.about}" if size.about else name))
         row = QHBoxLayout()
         row.setSpacing(6)

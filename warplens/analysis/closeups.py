@@ -80,10 +80,7 @@ class Closeups:
         debug = self._explore(1.0)
         if not (debug.complete and debug.whole):
             return False
-        return (
-            agreement(self._plan, optimised.contents().arrays, debug.whole.contents().arrays).status
-            == "wrong"
-        )
+        return agreement(self._plan, optimised.contents.arrays, debug.whole.contents.arrays).status == "wrong"
 
     def variables(self, thread: ThreadId) -> list[VariableValue]:
         """One thread's, from a short run of its block alone. None if the debug build cannot be simulated."""

@@ -142,7 +142,7 @@ class Tracer:
                 continue
             current.advance(max(deadline - time.perf_counter(), 0.001))
             if current.complete and current.whole:
-                self._contents = current.whole.contents()
+                self._contents = current.whole.contents
             if time.perf_counter() >= deadline:
                 break
         return self._share
@@ -273,7 +273,7 @@ class Tracer:
             exploration.estimate(total_of(name), 0).value for name in ("steps", "lane_steps")
         )
         machines = exploration.machines
-        arrays = machines[0].contents().arrays if exploration.complete and not sampled else {}
+        arrays = machines[0].contents.arrays if exploration.complete and not sampled else {}
         trace = LaunchTrace(
             launch=launch,
             sampled=sampled,

@@ -18,7 +18,7 @@ from .decoder import REFUSE
 from .memory import Contents, Memory, Region
 from .operands import Special
 from .program import Program, refusal
-from .records import address_of, allocate, dtype_of
+from .records import address_of, allocate, dtype_of, reserve
 from .services import Services
 from .slots import Slot, SlotMaker
 from .special_registers import BLOCK_INDEX
@@ -163,18 +163,18 @@ class Machine:
             "sites": sites,
             "allocations": self.memory.table,
             "slots": np.zeros(int(self.state["most_resident"]), np.int64),
-            "publications": allocate(
+            "publications": reserve(
                 state.Publication, 4 * state.PUBLICATIONS * ("synchronise" in program.parts)
             ),
             "totals": allocate(state.BlockTotals, self.settings.capacity),
             "details": allocate(state.WarpDetail, (detailed, warps)),
             "thread_steps": np.zeros((detailed, threads), np.uint32),
-            "incidents": allocate(state.Incident, state.MOST_INCIDENTS),
+            "incidents": reserve(state.Incident, state.MOST_INCIDENTS),
             "line_threads": np.zeros(len(program.lines), np.int64),
             "line_masks": np.zeros((detailed, warps, len(program.lines)), np.uint32),
             "assignments": allocate(state.Assignment, (len(program.variables), detailed, threads)),
-            "events": allocate(state.Event, logged),
-            "values": np.zeros((5 * logged, LANES), np.int64),
+            "events": reserve(state.Event, logged),
+            "values": reserve(np.int64, 5 * logged * LANES).reshape(-1, LANES),
         }
         for name, table in tables.items():
             self._attach(name, table)
@@ -325,6 +325,7 @@ class Machine:
     def incidents(self) -> np.ndarray:
         return self["incidents"][: self.state["incident_count"]]
 
+    @functools.cached_property
     def contents(self) -> Contents:
         """Memory as the launch has left it. The machine must not run again."""
         arrays, defined = dict(self._contents.arrays), dict(self._contents.defined)

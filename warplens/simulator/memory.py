@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..model.plan import Buffer
-from .records import address_of, allocate
+from .records import address_of, reserve
 from .state import DEFINED, MOST_ALLOCATIONS, REGION_BITS, Allocation, Space, Use, global_origin
 
 # The planes of history that each kind of access needs.
@@ -58,7 +58,7 @@ class Memory:
     """Copies a buffer only when it is first written, and makes a plane only when it is first needed."""
 
     def __init__(self, sampled: bool) -> None:
-        self.table = allocate(Allocation, MOST_ALLOCATIONS)
+        self.table = reserve(Allocation, MOST_ALLOCATIONS)
         self.regions: dict[int, Region] = {}
         self._sampled = sampled
 

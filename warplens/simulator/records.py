@@ -6,6 +6,7 @@ integer reads as int64, so that Numba never mixes signed with unsigned.
 """
 
 import functools
+import mmap
 import typing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Generic, Self, TypeVar
@@ -74,9 +75,14 @@ def dtype_of(target: type) -> np.dtype:
 
 
 def allocate(target: type, shape: int | tuple[int, ...] = ()) -> np.ndarray:
-    """Zeroed records. The system gives memory only to the pages that get used."""
     return np.zeros(shape, dtype_of(target))
 
 
+def reserve(target: type, count: int) -> np.ndarray:
+    """Zeroed records of which few will be used. The system gives memory only to the pages that are."""
+    dtype = dtype_of(target)
+    return np.frombuffer(mmap.mmap(-1, count * dtype.itemsize + 1, access=mmap.ACCESS_COPY), dtype, count)
+
+
 def address_of(array: np.ndarray) -> int:
-    return array.__array_interface__["data"][0]
+    return array.ctypes.data

@@ -201,7 +201,7 @@ class Allocation(Record):
     tracked: int
     undefined: int
     internal: int  # the runtime's own, used only to synchronise
-    reread: int  # whether any cell has been read twice
+    reread: int  # whether any cell has a second reader
     granule_bits: int
     flags: Array[np.uint8]
     writers: Array[np.int64]  # the last plain write

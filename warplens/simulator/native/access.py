@@ -69,13 +69,9 @@ def access_local(machine: Machine, warp: Warp, instruction: Instruction, group: 
 
 @compiled
 def access_allocation(
-    machine: Machine, warp: Warp, instruction: Instruction, group: int, target: Allocation
+    machine: Machine, warp: Warp, instruction: Instruction, group: int, legal: int, target: Allocation
 ) -> None:
     site = machine.sites[instruction.site]
-    starts = target.size - instruction.size + 1
-    writable = site.use == Use.READ or target.space != Space.CONSTANT
-    inside = lanes_below(machine.offsets, starts) if starts > 0 and writable else 0
-    legal = keep_legal(machine, warp, instruction, group, inside)
     machine.legal = legal
     if legal:
         machine.data = target.data
@@ -101,14 +97,31 @@ def access_allocation(
         call(machine.log_access, machine, warp, instruction, group)
 
 
+@compiled
+def legal_lanes(machine: Machine, instruction: Instruction, target: Allocation) -> int:
+    """Tests range and alignment at once: turned right, a misaligned offset becomes huge."""
+    if target.space == Space.CONSTANT and machine.sites[instruction.site].use != Use.READ:
+        return 0
+    offsets, turned = machine.offsets, stack_row()
+    bits = lowest_bit(instruction.size)
+    for lane in range(LANES):
+        turned[lane] = unsigned_shift(offsets[lane], bits) | offsets[lane] << 1 << 63 - bits
+    return lanes_below(turned, target.size >> bits)
+
+
+@compiled
+def in_region(machine: Machine, bits: int) -> int:
+    shifted = stack_row()
+    for lane in range(LANES):
+        shifted[lane] = machine.offsets[lane] + (1 << bits - 1)
+    return lanes_below(shifted, 1 << bits)
+
+
 def access(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
     bases = row(warp, instruction.sources[0])
-    addresses = stack_row()
     offset = instruction.offset
     kept = 0xFFFFFFFF if instruction.shared else -1
     window = SHARED_WINDOW if instruction.shared else 0
-    for lane in range(LANES):
-        addresses[lane] = (bases[lane] + offset & kept) + window
     site = machine.sites[instruction.site]
     need = 1 << (Use.UPDATE.value if site.strength >= Strength.ATOMIC else site.use)
     outcome = Outcome.NEXT.value
@@ -116,7 +129,7 @@ def access(machine: Machine, warp: Warp, instruction: Instruction, mask: int) ->
     warp.pending = 0
     # Nearly always one pass, as the lanes all use one allocation.
     while remaining:
-        first = addresses[lowest_bit(remaining)]
+        first = (bases[lowest_bit(remaining)] + offset & kept) + window
         region = unsigned_shift(first, REGION_BITS)
         bits = REGION_BITS
         target = machine.allocations
@@ -125,21 +138,21 @@ def access(machine: Machine, warp: Warp, instruction: Instruction, mask: int) ->
             target = warp.block.shared[first - SHARED_WINDOW >> bits]
         elif FIRST_GLOBAL <= region < MOST_ALLOCATIONS:
             target = target[region]
-        half = 1 << bits - 1
-        start = first >> bits << bits
-        offsets = machine.offsets
+        origin = (first >> bits << bits) + (1 << bits - 1)
+        offsets, found = machine.offsets, stack_row()
         for lane in range(LANES):
-            offsets[lane] = addresses[lane] - start
-        group = remaining & lanes_below(offsets, 2 * half)
+            found[lane] = (bases[lane] + offset & kept) + window - origin
         for lane in range(LANES):
-            offsets[lane] -= half
+            offsets[lane] = found[lane]
+        legal = remaining & legal_lanes(machine, instruction, target)
+        group = legal if legal == remaining else remaining & in_region(machine, bits)
 
-        if start + half == LOCAL_ORIGIN:
+        if origin == LOCAL_ORIGIN:
             access_local(machine, warp, instruction, group)
         elif not target.number:
             machine.subject = NO_ALLOCATION
             for lane in lanes(group):
-                offsets[lane] = addresses[lane]
+                offsets[lane] += origin
             fault(machine, warp, instruction, group, Trouble.OUT_OF_BOUNDS.value)
         else:
             machine.allocation = target
@@ -153,7 +166,11 @@ def access(machine: Machine, warp: Warp, instruction: Instruction, mask: int) ->
                 machine.paused_pc = pc_of(machine, instruction)
                 machine.status = Status.NEEDS_MEMORY.value
                 return Outcome.RETRY.value
-            access_allocation(machine, warp, instruction, group, target)
+            if legal != group:
+                writable = site.use == Use.READ or target.space != Space.CONSTANT
+                starts = max(target.size - instruction.size + 1, 0) if writable else 0
+                keep_legal(machine, warp, instruction, group, lanes_below(offsets, starts))
+            access_allocation(machine, warp, instruction, group, legal, target)
             if target.space == Space.SHARED:
                 if site.use == Use.WRITE and machine.order != WarpOrder.ONE_AT_A_TIME:
                     outcome = Outcome.YIELD.value

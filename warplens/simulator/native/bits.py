@@ -66,9 +66,16 @@ def _load_row(builder: Any, row: Any) -> Any:
     return builder.load(builder.bitcast(row, VECTOR.as_pointer()), align=8)
 
 
-def _everywhere(builder: Any, value: Any) -> Any:
+def _as_vector(builder: Any, value: Any) -> Any:
+    """A row, or one number in every lane."""
+    if value.type != INT64:
+        return _load_row(builder, value)
     first = builder.insert_element(VECTOR(None), value, INT64(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _row_or_number(kind: Any) -> Any:
+    return kind if isinstance(kind, Pointer) else types.int64
 
 
 def _lane_update(update: Callable[[Any, Any, Any], Any]) -> Any:
@@ -77,13 +84,13 @@ def _lane_update(update: Callable[[Any, Any, Any], Any]) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         row, mask, operand = values
         old = _load_row(builder, row)
-        new = update(builder, old, (_everywhere if operand.type == INT64 else _load_row)(builder, operand))
+        new = update(builder, old, _as_vector(builder, operand))
         chosen = builder.bitcast(builder.trunc(mask, ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
         builder.store(builder.select(chosen, new, old), builder.bitcast(row, VECTOR.as_pointer()), align=8)
         return context.get_dummy_value()
 
     def typed(typing: Any, row: Any, mask: Any, operand: Any) -> Any:
-        return types.void(row, types.int64, operand if isinstance(operand, Pointer) else types.int64), build
+        return types.void(row, types.int64, _row_or_number(operand)), build
 
     return intrinsic(typed)
 
@@ -93,13 +100,13 @@ add_to_lanes = _lane_update(lambda builder, old, operand: builder.add(old, opera
 
 
 def _lane_test(test: Callable[[Any, Any, Any], Any]) -> Any:
-    """An intrinsic that tests a whole row against one value, and gives the mask of the lanes that pass."""
+    """An intrinsic that tests a whole row against a number or another row, and gives the mask of the lanes that pass."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        passed = test(builder, _load_row(builder, values[0]), _everywhere(builder, values[1]))
+        passed = test(builder, _load_row(builder, values[0]), _as_vector(builder, values[1]))
         return builder.zext(builder.bitcast(passed, ir.IntType(LANES)), INT64)
 
-    return intrinsic(lambda typing, row, value: (types.int64(row, types.int64), build))
+    return intrinsic(lambda typing, row, value: (types.int64(row, _row_or_number(value)), build))
 
 
 lanes_equal = _lane_test(lambda builder, row, value: builder.icmp_unsigned("==", row, value))

@@ -11,6 +11,7 @@ from .integer_table import less
 from .operation import ROUNDING, Operation
 from .pointers import compiled
 
+WIDENED_NAN = 0x7FFFFFFFE0000000
 TO_WHOLE: dict[str, Callable[[Any], Any]] = {"rni": np.rint, "rzi": np.trunc, "rmi": np.floor, "rpi": np.ceil}
 
 
@@ -101,7 +102,10 @@ def conversion(form: Form) -> Operation:
         # Halving keeps the value in int64, whose conversion follows the rounding mode on every processor.
         exact = np.float32 if target.bits == 32 else np.float64
         function = lambda a: exact(a) if a >= 0 else exact(a >> 1 & 2**63 - 1 | a & 1) * exact(2)  # noqa: E731
+    elif flush and target.bits == 64:
+        # Flushing is done by a single-precision operation, which gives the one NaN.
+        function = lambda a: a if a == a else np.int64(WIDENED_NAN).view(np.float64)  # noqa: E731
     else:
         function = lambda a: a  # noqa: E731
-    keeps_nan = (source.bits == 64 and target.bits == 32) or (source.name == "bf16" and target.bits == 32)
+    keeps_nan = source.bits == 64 or (source.name == "bf16" and target.bits == 32)
     return Operation(function, target, (source,), rounding, flush, saturate, keeps_nan)

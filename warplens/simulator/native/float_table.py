@@ -81,6 +81,8 @@ FLOAT: Rows = {
 # Forms that differ from the row of the same name, by the width of their type.
 SPECIAL: dict[tuple[str, int], Callable[..., float]] = {
     ("fma", 16): fused_for_halves,
+    ("neg", 64): lambda a: -a if a == a else a,
+    ("abs", 64): lambda a: abs(a) if a == a else a,
     ("rcp.approx", 64): lambda a: upper_half(1.0 / upper_half(a)),
 }
 

@@ -15,7 +15,7 @@ from ..state import (
     Warp,
 )
 from .bits import count_bits, fill_zeros
-from .pointers import address, call, compiled, lanes
+from .pointers import address, call, compiled, offset_by
 from .warps import block_at, raise_incident, row, set_lanes
 
 # The fields of a warp from `live` up to `members` start each block as zeros.
@@ -74,10 +74,10 @@ def summarise(machine: Machine, first: Warp, unused: Instruction, no_mask: int) 
             detail.faulting = warp.faulting
             detail.racing = warp.racing
             detail.unfinished = warp.live
-            for lane in lanes(warp.born):
-                machine.thread_steps[serial * machine.threads_per_block + index * LANES + lane] = (
-                    warp.full_steps + warp.lane_steps[lane]
-                )
+            steps = offset_by(machine.thread_steps, serial * machine.threads_per_block + index * LANES)
+            whole_warp = warp.full_steps
+            for lane in range(count_bits(warp.born)):
+                steps[lane] = whole_warp + warp.lane_steps[lane]
     return 0
 
 

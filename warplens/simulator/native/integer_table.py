@@ -70,12 +70,14 @@ def narrow(value: int, bits: int, signed: int) -> int:
 
 
 def extract_field(a: int, start: int, length: int, bits: int, signed: int) -> int:
-    start, length = start & 255, length & 255
+    if bits == 32:
+        start, length = start & 255, length & 255
     return narrow(shift_right(a, start, signed), min(length, 64), signed) if length else 0
 
 
-def insert_field(field: int, base: int, start: int, length: int) -> int:
-    start, length = start & 255, length & 255
+def insert_field(field: int, base: int, start: int, length: int, bits: int) -> int:
+    if bits == 32:
+        start, length = start & 255, length & 255
     place = low_bits(length) << start if start < 64 else 0
     return base & ~place | field << (start & 63) & place
 

@@ -1,9 +1,12 @@
 """Checks each access against the history of its cells: races, and reads of what nobody wrote."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..records import Array
 from ..state import (
+    ALL_LANES,
     DEFINED,
     DISTANCE_BITS,
     LANES,
@@ -18,8 +21,9 @@ from ..state import (
     Use,
     Warp,
 )
+from .bits import lanes_equal
 from .ordering import first_stamp, is_ordered, thread_of
-from .pointers import address, compiled, lanes
+from .pointers import address, compiled, lanes, offset_by
 from .warps import raise_incident
 
 DISTANCE = (1 << DISTANCE_BITS) - 1
@@ -28,7 +32,7 @@ DISTANCE = (1 << DISTANCE_BITS) - 1
 @compiled
 def check(machine: Machine, warp: Warp, instruction: Instruction, lane: int, cell: int, earlier: int) -> None:
     """Reports a race unless the earlier access is ordered before this one, or is harmless beside it."""
-    if is_ordered(machine, warp, lane, earlier):
+    if not earlier or is_ordered(machine, warp, lane, earlier):
         return
     target = machine.allocation
     machine.other_site = (earlier & (1 << machine.time_shift) - 1) >> machine.site_shift
@@ -53,31 +57,61 @@ def check(machine: Machine, warp: Warp, instruction: Instruction, lane: int, cel
     machine.offsets[lane] = offset
 
 
+class Moment(NamedTuple):
+    """What settles most accesses with no look at memory. Read once for a request, it stays in registers."""
+
+    stamp: int  # lane 0's
+    thread_bits: int  # these two pick parts of a stamp
+    block_bits: int
+    barrier: int  # a stamp below this is from before the block's last barrier
+    intricate: bool  # whether anything but barriers may order this warp's accesses
+
+
 @compiled
-def distance(machine: Machine, first: int, second: int) -> int:
-    apart = ((first ^ second) & (1 << machine.site_shift) - 1) >> DISTANCE_BITS
-    if apart >> machine.thread_bits:
-        return Distance.OTHER_BLOCK.value
-    return Distance.SAME_BLOCK.value if apart >= LANES else Distance.SAME_WARP.value
+def moment_of(machine: Machine, warp: Warp, instruction: Instruction) -> Moment:
+    thread_bits = (1 << machine.site_shift) - 1 - DISTANCE
+    return Moment(
+        first_stamp(machine, warp, instruction.site),
+        thread_bits,
+        thread_bits & -1 << machine.thread_bits + DISTANCE_BITS,
+        warp.block.barrier_time << machine.time_shift,
+        (warp.last_synced | warp.horizon) != 0,
+    )
+
+
+@compiled
+def is_harmless(now: Moment, stamp: int, earlier: int) -> bool:
+    """Whether there is no earlier access, or it is the thread's own, or a barrier lies between."""
+    apart = stamp ^ earlier
+    behind_barrier = (apart & now.block_bits == 0) & (earlier < now.barrier)
+    return (earlier == 0) | (apart & now.thread_bits == 0) | behind_barrier
 
 
 @compiled
 def remember(
-    machine: Machine,
-    warp: Warp,
-    lane: int,
-    near: Array[np.int64],
-    far: Array[np.int64],
-    cell: int,
-    stamp: int,
-) -> None:
-    """Keeps two unordered accesses as far apart as any: a write that races with a third races with one."""
-    if not near[cell] or is_ordered(machine, warp, lane, near[cell]):
-        near[cell] = stamp
-        return
-    apart = distance(machine, near[cell], stamp)
-    if not far[cell] or apart > far[cell] & DISTANCE or is_ordered(machine, warp, lane, far[cell]):
-        far[cell] = stamp | apart
+    machine: Machine, warp: Warp, now: Moment, lane: int, near: Array[np.int64], far: Array[np.int64]
+) -> bool:
+    """Keeps two unordered accesses as far apart as any: a write that races with a third races with one.
+
+    Says whether the second place was needed.
+    """
+    stamp = now.stamp + (lane << DISTANCE_BITS)
+    first = near[0]
+    if is_harmless(now, stamp, first) or (now.intricate and is_ordered(machine, warp, lane, first)):
+        near[0] = stamp
+        return False
+    differing = (first ^ stamp) & now.thread_bits
+    apart = Distance.SAME_BLOCK.value if differing >= LANES << DISTANCE_BITS else Distance.SAME_WARP.value
+    if differing & now.block_bits:
+        apart = Distance.OTHER_BLOCK.value
+    second = far[0]
+    if (
+        apart > second & DISTANCE
+        or is_harmless(now, stamp, second)
+        or (now.intricate and is_ordered(machine, warp, lane, second))
+    ):
+        far[0] = stamp | apart
+    return True
 
 
 @compiled
@@ -92,99 +126,159 @@ def is_undefined(machine: Machine, instruction: Instruction, lane: int, cell: in
 
 
 @compiled
-def unsettled(machine: Machine, warp: Warp, mask: int) -> int:
-    """Drops the lanes whose read can tell nothing new: most of them, where data is read many times."""
+def is_settled(machine: Machine, now: Moment, mask: int) -> bool:
+    """Whether all these cells have two far-apart readers already, so that another read tells nothing new."""
     target, offsets = machine.allocation, machine.offsets
     far, bits = target.far_readers, target.granule_bits
     if target.space == Space.SHARED:
-        since, apart = warp.block.barrier_time << machine.time_shift, Distance.SAME_BLOCK.value
-    elif machine.synchronise or address(target.writers):
-        return mask
+        since, apart = now.barrier, Distance.SAME_BLOCK.value
+    elif address(target.writers) or target.undefined:
+        return False
     else:
         since, apart = 0, Distance.OTHER_BLOCK.value
-    settled = 0
-    for lane in lanes(mask):
-        stamp = far[offsets[lane] >> bits]
-        settled |= ((stamp >= since) & (stamp & apart != 0)) << lane
-    return mask & ~settled
+    if mask == ALL_LANES:
+        too_old, everywhere = 0, apart
+        for lane in range(LANES):
+            stamp = far[offsets[lane] >> bits]
+            too_old, everywhere = too_old | stamp - since, everywhere & stamp
+        return everywhere != 0 and too_old >= 0
+    return False
+
+
+@compiled
+def first_of_run(machine: Machine, instruction: Instruction, mask: int) -> int:
+    """If the whole warp is on neighbouring cells, one each, the first of them; otherwise -1."""
+    offsets, bits = machine.offsets, machine.allocation.granule_bits
+    if mask != ALL_LANES or instruction.size != 1 << bits:
+        return -1
+    gaps = 0
+    for lane in range(LANES):
+        gaps |= offsets[lane] - (lane << bits) - offsets[0]
+    return -1 if gaps else offsets[0] >> bits
+
+
+@compiled
+def claim_run(now: Moment, stamps: Array[np.int64]) -> bool:
+    """Stamps 32 neighbouring cells at once, if none has a stamp yet. Most global accesses are like that."""
+    taken = 0
+    for lane in range(LANES):
+        taken |= stamps[lane]
+    if not taken:
+        for lane in range(LANES):
+            stamps[lane] = now.stamp + (lane << DISTANCE_BITS)
+    return not taken
+
+
+@compiled
+def check_read(machine: Machine, warp: Warp, instruction: Instruction, lane: int, cell: int) -> bool:
+    """Says whether the cell is undefined."""
+    target = machine.allocation
+    if address(target.writers):
+        check(machine, warp, instruction, lane, cell, target.writers[cell])
+    if address(target.atomics):
+        check(machine, warp, instruction, lane, cell, target.atomics[cell])
+        check(machine, warp, instruction, lane, cell, target.far_atomics[cell])
+    return target.undefined != 0 and is_undefined(machine, instruction, lane, cell)
 
 
 def track_reads(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
     target, offsets = machine.allocation, machine.offsets
+    now = moment_of(machine, warp, instruction)
     bits = target.granule_bits
-    near, far, writers, atomics = target.readers, target.far_readers, target.writers, target.atomics
     cells = (instruction.size - 1 >> bits) + 1
-    if cells == 1 and target.reread and not (machine.synchronise and target.space == Space.SHARED):
-        mask = unsettled(machine, warp, mask)
-    stamp = first_stamp(machine, warp, instruction.site)
+    if not (address(target.writers) or target.undefined):
+        run = first_of_run(machine, instruction, mask)
+        if run >= 0 and claim_run(now, offset_by(target.readers, run)):
+            return 0
+    distinct = mask
+    if target.reread and not now.intricate:
+        # Of neighbouring lanes that read one cell, two stand for all, unless something is wrong with it.
+        repeats = lanes_equal(offsets, offset_by(offsets, -1)) & mask & mask << 1
+        distinct &= ~(repeats & repeats << 1)
+        if distinct == mask and cells == 1 and not machine.synchronise and is_settled(machine, now, mask):
+            return 0
+    near, far, writers, atomics, flags = (
+        target.readers,
+        target.far_readers,
+        target.writers,
+        target.atomics,
+        target.flags,
+    )
+    undefined_at_first = target.undefined
     undefined = 0
-    previous = before_previous = -1
-    for lane in lanes(mask):
-        start = offsets[lane] >> bits
-        # Of lanes that read one cell together, two stand for all, unless it is being written.
-        repeated = start == previous and start == before_previous
-        before_previous, previous = previous, start
-        if repeated and not (undefined | warp.racing) and warp.last_synced == warp.all_synced:
-            continue
-        for cell in range(start, start + cells):
-            if target.undefined and is_undefined(machine, instruction, lane, cell):
-                undefined |= 1 << lane
-            if address(writers) and writers[cell]:
-                check(machine, warp, instruction, lane, cell, writers[cell])
-            if address(atomics) and atomics[cell]:
-                check(machine, warp, instruction, lane, cell, atomics[cell])
-                if target.far_atomics[cell]:
-                    check(machine, warp, instruction, lane, cell, target.far_atomics[cell])
-            if near[cell]:
-                target.reread = 1
-                remember(machine, warp, lane, near, far, cell, stamp + (lane << DISTANCE_BITS))
-            else:
-                near[cell] = stamp + (lane << DISTANCE_BITS)
+    for part in range(cells):
+        suspect = False
+        reread = False
+        for lane in lanes(distinct):
+            cell = (offsets[lane] >> bits) + part
+            if address(writers):
+                suspect |= not is_harmless(now, now.stamp + (lane << DISTANCE_BITS), writers[cell])
+            if address(atomics):
+                suspect |= atomics[cell] != 0
+            if undefined_at_first:
+                suspect |= not flags[cell] & DEFINED
+            reread |= remember(machine, warp, now, lane, offset_by(near, cell), offset_by(far, cell))
+        target.reread |= reread
+        for lane in lanes(mask if suspect else 0):
+            undefined |= check_read(machine, warp, instruction, lane, (offsets[lane] >> bits) + part) << lane
     if undefined:
         raise_incident(machine, warp, instruction, undefined, Trouble.UNINITIALIZED.value)
     return 0
 
 
 @compiled
-def check_pair(
-    machine: Machine, warp: Warp, instruction: Instruction, lane: int, cell: int, near: int, far: int
-) -> None:
-    check(machine, warp, instruction, lane, cell, near)
-    if far:
-        check(machine, warp, instruction, lane, cell, far)
+def check_write(machine: Machine, warp: Warp, instruction: Instruction, lane: int, cell: int) -> None:
+    target = machine.allocation
+    check(machine, warp, instruction, lane, cell, target.writers[cell])
+    if address(target.readers):
+        check(machine, warp, instruction, lane, cell, target.readers[cell])
+        check(machine, warp, instruction, lane, cell, target.far_readers[cell])
+    if address(target.atomics) and machine.sites[instruction.site].strength < Strength.ATOMIC:
+        check(machine, warp, instruction, lane, cell, target.atomics[cell])
+        check(machine, warp, instruction, lane, cell, target.far_atomics[cell])
 
 
 def track_writes(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
     """Plain writes, and atomic accesses of every kind."""
     target, offsets = machine.allocation, machine.offsets
     site = machine.sites[instruction.site]
-    atomic, writes = site.strength >= Strength.ATOMIC, site.use != Use.READ
+    now = moment_of(machine, warp, instruction)
+    atomic, writes, reread = site.strength >= Strength.ATOMIC, site.use != Use.READ, target.reread
     bits = target.granule_bits
-    flags, writers, readers, atomics = target.flags, target.writers, target.readers, target.atomics
-    cells = (instruction.size - 1 >> bits) + 1
-    stamp = first_stamp(machine, warp, instruction.site)
+    flags, writers, near, far, atomics = (
+        target.flags,
+        target.writers,
+        target.readers,
+        target.far_readers,
+        target.atomics,
+    )
+    if not (atomic or address(near) or address(atomics)):
+        run = first_of_run(machine, instruction, mask)
+        if run >= 0 and claim_run(now, offset_by(writers, run)):
+            for cell in range(run, run + LANES):
+                flags[cell] = DEFINED | 1
+            return 0
     undefined = 0
-    for lane in lanes(mask):
-        start = offsets[lane] >> bits
-        for cell in range(start, start + cells):
-            if writers[cell]:
-                check(machine, warp, instruction, lane, cell, writers[cell])
-            if address(readers) and readers[cell]:
-                far = target.far_readers[cell] if target.reread else 0
-                check_pair(machine, warp, instruction, lane, cell, readers[cell], far)
+    for part in range((instruction.size - 1 >> bits) + 1):
+        for lane in lanes(mask):
+            cell = (offsets[lane] >> bits) + part
+            stamp = now.stamp + (lane << DISTANCE_BITS)
+            harmless = is_harmless(now, stamp, writers[cell])
+            if address(near):
+                harmless &= is_harmless(now, stamp, near[cell])
+            if reread:
+                harmless &= is_harmless(now, stamp, far[cell])
+            if not harmless or (address(atomics) and not atomic and atomics[cell]):
+                check_write(machine, warp, instruction, lane, cell)
             if atomic:
                 # An exchange whose result is dropped is only a store.
                 if target.undefined and instruction.used_bytes and not flags[cell] & DEFINED:
                     undefined |= 1 << lane
                 remember(
-                    machine, warp, lane, atomics, target.far_atomics, cell, stamp + (lane << DISTANCE_BITS)
+                    machine, warp, now, lane, offset_by(atomics, cell), offset_by(target.far_atomics, cell)
                 )
             else:
-                if address(atomics) and atomics[cell]:
-                    check_pair(
-                        machine, warp, instruction, lane, cell, atomics[cell], target.far_atomics[cell]
-                    )
-                writers[cell] = stamp + (lane << DISTANCE_BITS)
+                writers[cell] = stamp
             if writes:
                 flags[cell] = flags[cell] + (flags[cell] & WRITES < 2) | DEFINED
     if undefined:

@@ -27,14 +27,19 @@ def runnable(warp: Warp) -> int:
 
 
 @compiled
-def lowest_pc(warp: Warp, mask: int) -> int:
-    lowest = NOWHERE
+def furthest_behind(warp: Warp, mask: int) -> tuple[int, int, int]:
+    """The lowest program counter, the lanes that are at it, and the next lowest."""
+    lowest = second = NOWHERE
+    together = 0
     while mask:
         pc = warp.pcs[lowest_bit(mask)]
-        mask &= ~lanes_equal(warp.pcs, pc)
+        group = mask & lanes_equal(warp.pcs, pc) if mask & mask - 1 else mask
+        mask &= ~group
         if pc < lowest:
-            lowest = pc
-    return lowest
+            lowest, together, second = pc, group, lowest
+        elif pc < second:
+            second = pc
+    return lowest, together, second
 
 
 @compiled
@@ -52,9 +57,7 @@ def count_steps(machine: Machine, warp: Warp, active: int, steps: int) -> None:
 @compiled
 def run_path(machine: Machine, warp: Warp, ready: int) -> bool:
     """Runs the lanes that are furthest behind, while they stay together. Says if the warp keeps its turn."""
-    pc = lowest_pc(warp, ready)
-    active = lanes_equal(warp.pcs, pc) & ready
-    rejoin = lowest_pc(warp, ready & ~active)
+    pc, active, rejoin = furthest_behind(warp, ready)
     program = machine.program
     allowed = min(machine.step_limit - machine.steps, machine.step_cap - warp.steps)
     steps = 0
@@ -92,7 +95,8 @@ def run_path(machine: Machine, warp: Warp, ready: int) -> bool:
             elif outcome == Outcome.MOVED or outcome == Outcome.YIELD_MOVED:
                 moved = mask
             break
-    set_lanes(warp.pcs, active & ~moved, pc)
+    if active & warp.live & ~moved:
+        set_lanes(warp.pcs, active & ~moved, pc)
     count_steps(machine, warp, active, steps)
     if warp.steps >= machine.step_cap:
         warp.block.abandoned = 1

@@ -72,7 +72,6 @@ class Frame(QMainWindow):
         self._tabs = {place: QTabWidget(usesScrollButtons=False) for place in Place}
         self.cards = {place: card(tabs) for place, tabs in self._tabs.items()}
         self.splitters: dict[str, QSplitter] = {}
-        self._first_sizes: dict[str, list[int]] = {}
         self._stage = QWidget()
         self._stage_layout = QVBoxLayout(self._stage)
         self._stage_layout.setContentsMargins(0, 0, 0, 0)
@@ -82,37 +81,43 @@ class Frame(QMainWindow):
 
     def _lay_out(self) -> None:
         across, down, cards = Qt.Orientation.Horizontal, Qt.Orientation.Vertical, self.cards
-        self._stage_layout.addWidget(self._split("maps", across, {}), 1)
-        side = self._split("side", down, {cards[Place.SIDE]: 320, cards[Place.INSPECTOR]: 130})
-        top = self._split("top", across, {cards[Place.LAUNCH]: 216, self._stage: 636, side: 490})
+        self._stage_layout.addWidget(self._split("maps", across), 1)
+        side = self._split("side", down, cards[Place.SIDE], cards[Place.INSPECTOR])
+        top = self._split("top", across, cards[Place.LAUNCH], self._stage, side)
         top.setStretchFactor(0, 0)
         bottom = self._split(
-            "bottom",
-            across,
-            {cards[Place.BOTTOM_LEFT]: 470, cards[Place.BOTTOM_MIDDLE]: 382, cards[Place.BOTTOM_RIGHT]: 490},
+            "bottom", across, cards[Place.BOTTOM_LEFT], cards[Place.BOTTOM_MIDDLE], cards[Place.BOTTOM_RIGHT]
         )
         self.workbench = QWidget()
         self.workbench.setProperty("role", "page")
         layout = QVBoxLayout(self.workbench)
         layout.setContentsMargins(GAP, GAP, GAP, 0)
-        layout.addWidget(self._split("rows", down, {top: 450, bottom: 225}))
+        layout.addWidget(self._split("rows", down, top, bottom))
         self._pages = QStackedWidget()
         self._pages.addWidget(self.workbench)
         self.setCentralWidget(self._pages)
 
-    def _split(self, name: str, direction: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
+    def _split(self, name: str, direction: Qt.Orientation, *parts: QWidget) -> QSplitter:
         splitter = self.splitters[name] = QSplitter(direction, handleWidth=GAP)
-        for index, widget in enumerate(sizes):
-            splitter.addWidget(widget)
+        for index, part in enumerate(parts):
+            splitter.addWidget(part)
             splitter.setStretchFactor(index, 1)
-        self._first_sizes[name] = list(sizes.values())
-        splitter.setSizes(self._first_sizes[name])
         return splitter
 
     def reset_layout(self) -> None:
-        for name, splitter in self.splitters.items():
-            sizes = self._first_sizes[name] or [1] * splitter.count()
-            splitter.setSizes([size * sum(splitter.sizes()) // sum(sizes) for size in sizes])
+        """The code gets the width that its lines need, and a larger window's spare room goes to the maps."""
+        width, height = self.width() - 4 * GAP, self.height() - 95
+        launch, side = max(216, width // 8), min(max(490, width * 31 // 100), width * 2 // 5)
+        bottom = max(225, height * 3 // 10)
+        inspector = max(135, (height - bottom) * 3 // 10)
+        for name, sizes in {
+            "rows": [height - bottom, bottom],
+            "top": [launch, width - launch - side, side],
+            "maps": [width] * self.splitters["maps"].count(),
+            "side": [height - bottom - inspector, inspector],
+            "bottom": [(width - side) * 11 // 20, (width - side) * 9 // 20, side],
+        }.items():
+            self.splitters[name].setSizes(sizes)
 
     def add_panel(self, panel: QWidget, title: str, place: Place) -> None:
         self._tabs[place].addTab(panel, title.upper())

@@ -25,9 +25,13 @@ def last_request(settings: Settings, lessons: Sequence[Lesson]) -> Request:
     return Request(lesson)
 
 
-def restore_layout(frame: Frame) -> None:
+def restore_size(frame: Frame) -> None:
     frame.resize(LARGEST_FIRST_SIZE.boundedTo(frame.screen().availableSize()))
     frame.restoreGeometry(QByteArray(frame.settings.get("geometry", b"")))
+
+
+def restore_layout(frame: Frame) -> None:
+    frame.reset_layout()
     saved: dict[str, list[int]] = frame.settings.get("splitters", {}, dict[str, list[int]])
     for name, splitter in frame.splitters.items():
         sizes = saved.get(name, [])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from msgspec import structs
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from warplens.analysis.activity import rows_of
 from warplens.model.device import broken_limits
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from warplens.analysis.tracing import Tracer
 
 SURVEY_SECONDS = 0.5
+PROMPT_DETAIL_THREADS = 4096  # a larger launch gets its detail once the controls have been still for a moment
+STILL_MILLISECONDS = 150
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class State(QObject):
         self.stale = False
         self.progress: Progress | None = None
         self._recorded_block: int | None = None
+        self._detail_timer = QTimer(self, singleShot=True, interval=STILL_MILLISECONDS)
+        self._detail_timer.timeout.connect(self._ask_for_detail)
         self._worker = Worker(self)
         self._worker.traced.connect(self._show_trace)
         self._worker.failed.connect(self.fail)
@@ -73,7 +77,7 @@ class State(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._worker.busy
+        return self._worker.busy or self._detail_timer.isActive()
 
     @property
     def launch_trace(self) -> "LaunchTrace | None":
@@ -120,6 +124,7 @@ class State(QObject):
             self.launch = min(self.launch, len(self.plan.launches) - 1)
         except WarpLensError as error:
             self.error = error
+        self._detail_timer.stop()
         self._worker.start(request if self.plan else None)
         self.set_overlay(None)
         self.request_changed.emit()
@@ -142,6 +147,7 @@ class State(QObject):
 
     def fail(self, error: WarpLensError) -> None:
         """Stops work and shows the error. The last good picture stays, marked stale."""
+        self._detail_timer.stop()
         self._worker.start(None)
         self.error, self.progress, self.stale = error, None, self.trace is not None
         self.status_changed.emit()
@@ -248,7 +254,10 @@ class State(QObject):
         self.survey = self.close_survey = self.recording = self.detail_error = self._recorded_block = None
         self.selection = selection
         self.set_overlay(None)
-        self._ask_for_detail()
+        if self.launched and self.launch_trace and self.launch_trace.launch.threads > PROMPT_DETAIL_THREADS:
+            self._detail_timer.start()
+        else:
+            self._ask_for_detail()
         self.trace_changed.emit()
         self.survey_changed.emit()
         self.recording_changed.emit()

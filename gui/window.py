@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QMessageBox, QVBoxLayout, QWidget
 
 from warplens.model.errors import WarpLensError
@@ -30,7 +30,7 @@ from .panels.memory import MemoryPanel
 from .panels.notes import NotesPanel
 from .panels.pickers import Pickers
 from .panels.status import ErrorBanner, ProgressView
-from .remembering import last_request, remember, restore_layout
+from .remembering import last_request, remember, restore_layout, restore_size
 from .selection import Selection
 from .settings import Settings
 
@@ -49,6 +49,7 @@ class Window(Frame):
         self.gallery: Gallery | None = None
         self.extensions = Extensions(self)
         self._introducing: Request | None = None
+        self._laid_out = False
         self._hang_views()
         self._add_actions()
 
@@ -63,12 +64,17 @@ class Window(Frame):
         state.request_changed.connect(self._show_titles)
         state.trace_changed.connect(self._count_findings)
         state.status_changed.connect(self._introduce)
-        restore_layout(self)
+        restore_size(self)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """The layout waits for the window's real size."""
+        if not self._laid_out:
+            self._laid_out = True
+            restore_layout(self)
 
     def _hang_views(self) -> None:
         for panel in (self.threads, self.data):
             self.splitters["maps"].addWidget(card(panel))
-        self.splitters["maps"].setSizes([1000, 1000])
         self._code_page = QWidget()
         self.code_area = QVBoxLayout(self._code_page)
         self.code_area.setContentsMargins(0, 0, 0, 0)

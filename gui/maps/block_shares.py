@@ -9,7 +9,7 @@ from .pixels import CLEAR, pixel, shade
 from .scene import Span
 from .thread_layout import ThreadLayout
 
-MOST_BINNED = 12_000
+MOST_BINNED = 50_000
 
 
 def block_colours(activity: Activity, blocks: np.ndarray, theme: Theme) -> np.ndarray:

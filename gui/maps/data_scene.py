@@ -172,7 +172,7 @@ class DataScene(Scene):
         marks = list(self._beacons)
         for colour, indices in zip((theme.waiting, theme.text), self._accessed, strict=True):
             marks.append(Mark(*self.layout.place(indices), colour, "outline"))
-        if finding and finding.element and finding.element.buffer == name:
+        if finding and not self._overlay and finding.element and finding.element.buffer == name:
             marks.append(Mark(*self.layout.place(finding.elements), theme.text, "outline"))
         if self.cursor:
             marks.append(Mark(np.array(self.cursor[:1]), np.array(self.cursor[1:]), theme.text, "chosen"))

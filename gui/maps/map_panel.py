@@ -123,7 +123,7 @@ class MapPanel(QWidget):
         self.map.reveal(closely=self.state.selection.finding is not None)
 
     def _show_status(self) -> None:
-        state = self.state
+        state, shown = self.state, (self.map.veil, self.map.message)
         if state.stale and (state.error or self.map.veil):
             self._veil()
         elif not state.stale:
@@ -131,8 +131,8 @@ class MapPanel(QWidget):
             self.map.veil = ""
         elif not self._veil_timer.isActive():
             self._veil_timer.start()
-        self.map.message = self._why_empty()
-        if self.map.scene is None or not state.stale:
+        self.map.message = "" if self.map.scene else self._why_empty()
+        if shown != (self.map.veil, self.map.message):
             self.map.update()
 
     def _veil(self) -> None:

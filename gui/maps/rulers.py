@@ -42,18 +42,19 @@ def paint_rulers(painter: QPainter, scene: Scene, camera: Camera) -> None:
     metrics, (across, down) = QFontMetricsF(font), scene.rulers
     painter.setFont(font)
     painter.setPen(QColor(scene.theme.muted))
+    (left, top), (first, last), view = camera.origin, (covered.top(), covered.bottom()), camera.view
     above = covered.top() - 4 - metrics.descent()
     if across:
-        room = metrics.horizontalAdvance(_label(across, span.right)) + 12
+        room = metrics.horizontalAdvance(_label(across, span.right)) + 16
         for cell, middle in _ticks(across, span.left, span.right, camera.scale[0], room):
-            label, x = _label(across, cell), camera.origin[0] + middle * camera.scale[0]
+            label, x = _label(across, cell), left + middle * camera.scale[0]
             half = metrics.horizontalAdvance(label) / 2
-            if covered.left() <= x <= camera.view.right() + 4 - half:
+            if covered.left() <= x <= view.right() + 4 - half:
                 painter.drawText(QPointF(x - half, above), label)
     if down:
-        for cell, middle in _ticks(down, span.top, span.bottom, camera.scale[1], metrics.height() * 1.5):
-            label, y = _label(down, cell), camera.origin[1] + middle * camera.scale[1]
-            if covered.top() <= y <= covered.bottom():
+        for cell, middle in _ticks(down, span.top, span.bottom, camera.scale[1], metrics.height() * 2):
+            label, y = _label(down, cell), top + middle * camera.scale[1]
+            if first <= y <= last:
                 x = covered.left() - 5 - metrics.horizontalAdvance(label)
                 painter.drawText(QPointF(x, y + metrics.capHeight() / 2), label)
     if scene.sheet.depth > 1:

@@ -1,8 +1,10 @@
 """Pens, hatching and type for maps, and the lines between regions of cells."""
 
+from functools import cache
+
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QFont, QImage, QPainter, QPen
 
 from .. import theme as themes
 from ..theme import Theme
@@ -31,12 +33,20 @@ def border_pen(border: Border, theme: Theme, room: float) -> QPen:
     return QPen(colour, 2 if room >= 16 else 1, j=Qt.PenJoinStyle.MiterJoin)
 
 
+@cache
+def _hatching(background: str, lines: str) -> QImage:
+    """Opaque, since that is several times quicker to draw."""
+    image, colour = QImage(64, 64, QImage.Format.Format_RGB32), QColor(lines)
+    colour.setAlphaF(0.4)
+    image.fill(QColor(background))
+    with QPainter(image) as painter:
+        painter.fillRect(image.rect(), QBrush(colour, Qt.BrushStyle.BDiagPattern))
+    return image
+
+
 def hatch(painter: QPainter, area: QRectF, theme: Theme) -> None:
     """The look of what has not been simulated."""
-    lines = QColor(theme.muted)
-    lines.setAlphaF(0.4)
-    painter.fillRect(area, QColor(theme.unknown))
-    painter.fillRect(area, QBrush(lines, Qt.BrushStyle.BDiagPattern))
+    painter.fillRect(area, QBrush(_hatching(theme.unknown, theme.muted)))
 
 
 def edges(regions: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> list[QLineF]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from warplens.analysis.activity import ThreadState
 from warplens.analysis.stepping import LaneState
-from warplens.model.finding import ThreadId
+from warplens.model.finding import Kind, ThreadId
 from warplens.model.geometry import WARP_SIZE, Dim3
 
 from ..state import State
@@ -166,13 +166,18 @@ class ThreadScene(Scene):
 
     def marks(self) -> list[Mark]:
         theme, selection = self.theme, self._selection
+        beacons = {Kind.RACE: theme.racing}
         marks = [
-            Mark(*self.layout.place(each.blocks, each.threads), colour, "beacon")
+            Mark(
+                *self.layout.place(each.blocks, each.threads),
+                beacons.get(each.kind, theme.faulting),
+                "beacon",
+            )
             for each in self._errors
-            if len(each.blocks) and (colour := theme.racing if each.kind == "race" else theme.faulting)
+            if not self._overlay
         ]
         chosen = [selection.thread] if selection.thread else []
-        if finding := selection.finding:
+        if (finding := selection.finding) and not self._overlay:
             marks.append(Mark(*self.layout.place(finding.blocks, finding.threads), theme.text, "outline"))
             chosen += finding.examples
         if chosen:
@@ -183,7 +188,12 @@ class ThreadScene(Scene):
         theme, activity = self.theme, self._activity
         partial = len(activity.detailed_blocks) < self._launch.grid.volume
         if self._overlay:
-            return [Key(words, (self._lane_colour(state),)) for state, words in LANE_WORDS.items()]
+            shown = {LaneState.ACTIVE, LaneState.MASKED, *np.unique(self._overlay.lanes).tolist()}
+            return [
+                Key(words, (self._lane_colour(state),))
+                for state, words in LANE_WORDS.items()
+                if state in shown
+            ]
         if self._colouring == "work done":
             keys = [Key(f"{self._most_work:,} instructions", theme.ramp, "gradient", "0")]
         elif self._colouring == "divergence":

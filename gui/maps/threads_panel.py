@@ -7,6 +7,7 @@ from ..state import State
 from ..theme import Theme
 from . import thread_scene
 from .map_panel import MapPanel
+from .painting import CAPTIONS_FROM
 from .thread_scene import ThreadScene
 
 LOOK_MILLISECONDS = 90
@@ -51,7 +52,8 @@ class ThreadsPanel(MapPanel):
     def _show_survey(self) -> None:
         if self.state.selection.line:
             self.redraw()
-        self.map.update()
+        elif self.map.camera and self.map.camera.cell_size >= CAPTIONS_FROM:
+            self.map.update()
         self._look_soon()
 
     def _forget_look(self) -> None:
@@ -80,7 +82,7 @@ class ThreadsPanel(MapPanel):
             )
             blocks = np.concatenate([blocks, seen[inside][np.argsort(distance[inside])]])
             blocks = blocks[np.sort(np.unique(blocks, return_index=True)[1])]
-        closely = camera.cell_size >= 12 or state.selection.line is not None
+        closely = camera.cell_size >= CAPTIONS_FROM or state.selection.line is not None
         look = frozenset(blocks.tolist()), tuple(chosen), closely, state.survey is None
         if len(blocks) and look != self._looked_at:
             self._looked_at = look

@@ -8,8 +8,8 @@ from warplens.model.geometry import ceil_div
 
 from .scene import Scene, Span
 
-TILE_BINS = 96
-MOST_TILES = 400
+TILE_BINS = 128
+MOST_TILES = 200
 REPAINTING_SECONDS = 0.008
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import (
     QColor,
     QFontMetricsF,
@@ -22,7 +22,7 @@ from ..state import State
 from .gutter import Gutter
 from .highlighting import Highlighter
 
-TYPE_SHARES = (1.17, 1.08, 1.0, 0.92, 0.84)
+TYPE_SHARES = (1.08, 1.0, 0.92, 0.84)
 
 
 def _tint(colour: str, strength: float) -> QColor:
@@ -103,13 +103,15 @@ class CodeView(QPlainTextEdit):
             self.setTabStopDistance(4 * QFontMetricsF(font).horizontalAdvance(" "))
 
     def _make_room(self) -> None:
+        self.gutter.measure()
         width, area = round(self.gutter.columns[-1]) + 4, self.contentsRect()
         self._fit_type(area.width() - width - 18)
         self.setViewportMargins(width, self.gutter.heading_height, 0, 0)
         self.gutter.setGeometry(area.left(), area.top(), width, area.height())
 
-    def _update_gutter(self) -> None:
-        self.gutter.update()
+    def _update_gutter(self, area: QRect, scrolled: int) -> None:
+        if scrolled or area.width() >= self.viewport().width():
+            self.gutter.update()
 
     def _show_source(self) -> None:
         """Reloads only when the request's source changes, so that a slider cannot undo what was just typed."""

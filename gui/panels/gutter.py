@@ -1,5 +1,6 @@
 """The margin of the code: line numbers, the threads that ran each line, and what its memory accesses cost."""
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -18,19 +19,17 @@ if TYPE_CHECKING:
     from .code import CodeView
 
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+UNITS = "kMGTPEZ"
 WASTEFUL = 1.5  # times the fewest sectors that the bytes need
 
 
-def compact(count: int) -> str:
+def compact(count: int, estimated: bool) -> str:
     """At most five characters."""
-    if count < 100_000:
-        return str(count)
-    size, unit = next(
-        each
-        for each in ((1e3, "k"), (1e6, "M"), (1e9, "G"), (1e12, "T"), (1e18, "E"))
-        if count < 999.5 * each[0] or each[1] == "E"
-    )
-    return f"{count / size:.3g}{unit}"
+    if count < (1000 if estimated else 100_000):
+        return "≈" * estimated + str(count)
+    rounded = float(f"{count:.{2 if estimated else 3}g}")
+    thousands = min(int(math.log10(rounded)) // 3, len(UNITS))
+    return "≈" * estimated + f"{rounded / 1000**thousands:g}{UNITS[thousands - 1]}"
 
 
 def _cost(traffic: "LineTraffic") -> tuple[str, bool]:
@@ -48,18 +47,15 @@ class Gutter(QWidget):
         super().__init__(code)
         self._code, self._state = code, state
         self.shows_counts = True
+        self.measure()
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
-    @property
-    def columns(self) -> tuple[float, float, float]:
-        """The right edges of the line numbers, the thread counts and the memory costs."""
+    def measure(self) -> None:
+        """`columns` are the right edges of the line numbers, the thread counts and the memory costs."""
         digit = QFontMetricsF(theme.code_font(0.8)).horizontalAdvance("0")
         numbers = 7 + digit * max(2, len(str(self._code.blockCount())))
-        return numbers, numbers + 6 * digit + 3, numbers + 12.6 * digit + 5
-
-    @property
-    def heading_height(self) -> int:
-        return round(QFontMetricsF(theme.font(0.75)).height()) + 2
+        self.columns = numbers, numbers + 6 * digit + 3, numbers + 12.6 * digit + 5
+        self.heading_height = round(QFontMetricsF(theme.font(0.75)).height()) + 2
 
     def _lines(self) -> Iterator[tuple[int, QRectF]]:
         block = self._code.firstVisibleBlock()
@@ -108,7 +104,7 @@ class Gutter(QWidget):
             share = min(count / max(traced.launch.threads, 1), 1)
             painter.fillRect(cell.adjusted(cell.width() * (1 - share), 0, 0, 0), bar)
             painter.setPen(QColor(colours.text))
-            painter.drawText(cell.adjusted(-8, 0, -2, 0), RIGHT, "≈" * state.survey.sampled + compact(count))
+            painter.drawText(cell.adjusted(-8, 0, -2, 0), RIGHT, compact(count, state.survey.sampled))
             thread = state.selection.thread
             survey = thread and state.survey_of(np.array([thread.block]))
             if thread and survey and survey.ran(line, np.array(thread.block), np.array(thread.thread)):

@@ -95,6 +95,8 @@ class MemoryPanel(QWidget):
     def _why_empty(self, recorded: bool, warp: int | None, line: int | None) -> str:
         if not self._state.launched:
             return "Once a launch has run, this shows the sectors and banks that each warp's lanes touch."
+        if self._state.trace and self._state.trace.progress < 1 and warp is None and not recorded:
+            return "Click a thread to see its warp's requests to memory."
         if not recorded:
             return str(self._state.detail_error or "Following a block…")
         who = "This block" if warp is None else f"Warp {warp}"

@@ -238,14 +238,31 @@ class _Guesser:
         )
         if self.given.grid:
             setup.grid = self.given.grid
-        elif own and any(names_in(side) & set(self.slots) for side in own):
+        elif own and self._own_grid_holds(own) and not self._same_grids(own, guessed):
             setup.grid = own
-        elif own and not self.implied_grid and (self._at_own_sizes or any(self.indexing.strides_over_grid)):
-            # A grid that follows the sizes is better than the file's number, if they agree.
-            with contextlib.suppress(WarpLensError):
-                ours, theirs = (self._plan(replace(setup, grid=grid, pointers={})) for grid in (guessed, own))
-                if ours.launches[0].grid != theirs.launches[0].grid:
-                    setup.grid = own
+
+    def _own_grid_holds(self, own: Sides) -> bool:
+        names = set().union(*map(names_in, own))
+        if self.site and self.setup.block != self.site.block and not any("block." in name for name in names):
+            return any(self.indexing.strides_over_grid)
+        follows = names & set(self.slots)
+        return bool(follows) or (
+            not self.implied_grid and (self._at_own_sizes or any(self.indexing.strides_over_grid))
+        )
+
+    def _same_grids(self, own: Sides, guessed: Sides) -> bool:
+        """If they agree, ours is the better: it follows both the sizes and the block."""
+        followed = set().union(*map(names_in, own)).intersection(self.launch.extents)
+        samples = [
+            {name: 4096 * (place + 1) + more for place, name in enumerate(followed)} for more in (0, 1)
+        ]
+        with contextlib.suppress(WarpLensError):
+            for sizes in ({}, *samples):
+                at = replace(self.setup, scalars=self.setup.scalars | sizes, pointers={})
+                if len({self._plan(replace(at, grid=grid)).launches[0].grid for grid in (own, guessed)}) > 1:
+                    return False
+            return True
+        return False
 
     def _plain_shape(self, name: str) -> Sides:
         """What the grid covers, for a buffer that no trial could measure."""

@@ -53,8 +53,13 @@ class Indexing:
         self.numbers = [name for name, slot in slots.items() if slot.whole and not slot.member.pointer]
 
         code = entry_code(kernel)
-        self.thread_axes = [f"%tid.{axis}" in code for axis in AXES]
-        self.block_axes = [f"%ctaid.{axis}" in code for axis in AXES]
+        # A group's thread_rank() reads all three axes, though the kernel means one.
+        meant = [
+            axis == "x" or kernel.in_header or bool(re.search(rf"(Idx|index\(\))\s*\.{axis}", text))
+            for axis in AXES
+        ]
+        self.thread_axes = [f"%tid.{axis}" in code and used for axis, used in zip(AXES, meant, strict=True)]
+        self.block_axes = [f"%ctaid.{axis}" in code and used for axis, used in zip(AXES, meant, strict=True)]
         self.strides_over_grid = [f"%nctaid.{axis}" in code for axis in AXES]
 
         self._locals = {name: value for name, value in _assignments(self.body) if name not in slots}
@@ -70,7 +75,9 @@ class Indexing:
         return set().union(*(names_in(bound) for _, bound in self._comparisons))
 
     def thread_bound(self, axis: int) -> Expression | None:
-        """What threadIdx itself is compared with."""
+        """What threadIdx itself is compared with, unless the threads loop in steps of a block."""
+        if re.search(rf"\+=\s*blockDim\.{AXES[axis]}", self.body):
+            return None
         own = f"threadIdx.{AXES[axis]}"
         return next((bound for index, bound in self._comparisons if index == own), None)
 

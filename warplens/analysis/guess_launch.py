@@ -113,10 +113,12 @@ class LaunchGuess:
         elif rank == 2:
             choices += [[WARP_SIZE, 8, 1], [WARP_SIZE, WARP_SIZE, 1]] * used[0] * used[1]
         blocks = [_trimmed(list(sides)) for sides in choices if math.prod(sides) <= THREADS_PER_BLOCK]
-        if not any(indexing.block_axes) and rank:
-            bounds = [indexing.thread_bound(axis) if used[axis] else 1 for axis in range(3)]
-            if all(bound in self.extents or bound == 1 for bound in bounds):
-                blocks.insert(0, _trimmed([bound or 1 for bound in bounds]))
+        # Along an axis with a single block, the block itself must span the size.
+        spans = [None if indexing.block_axes[axis] else indexing.thread_bound(axis) for axis in range(3)]
+        if any(span in self.extents for span in spans):
+            blocks.insert(
+                0, _trimmed([a if a in self.extents else b for a, b in zip(spans, plain, strict=True)])
+            )
         return list(dict.fromkeys(blocks))
 
     def shared_bytes(self, block: Sides) -> Expression:
@@ -143,7 +145,7 @@ class LaunchGuess:
                 if values[name] <= units.get(name, 0):
                     values[name] = units[name] * 5 // 2
         for name in self.extents:
-            if name in block:
+            if name in block and name not in units:
                 values[name] = 64 if len(block) == 1 else 8
             values.setdefault(name, next(inner, 4))
             # A kernel that works in shared tiles and guards nothing takes whole tiles for granted.

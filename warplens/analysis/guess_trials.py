@@ -53,7 +53,7 @@ def at_trial_sizes(setup: Setup, launch: LaunchGuess, number: int) -> Setup:
     extents = sorted(launch.extents, key=lambda name: -units.get(name, 0))
     for name, multiple in zip(extents, _MULTIPLES[number] * len(extents), strict=False):
         value = setup.scalars[name]
-        if name in block:
+        if name in block and name not in units:
             sizes[name] = 2 ** (4 + number) if len(block) == 1 else 4 * multiple
         elif name in units or not (isinstance(value, int) and 0 < value <= 16):
             sizes[name] = multiple * units.get(name, inner)
@@ -71,7 +71,10 @@ def run_trial(setup: Setup, fills: Mapping[str, str], cancelled: Callable[[], bo
     """None if the launch cannot be simulated whole, and soon."""
 
     def request(room: Mapping[str, int]) -> Request:
-        pointers = {name: Contents(fill, (room[name],)) for name, fill in fills.items()}
+        pointers = {
+            name: Contents(fill, (ceil_div(room[name], setup.slots[name].member.width),))
+            for name, fill in fills.items()
+        }
         return Request(replace(setup, pointers=pointers).lesson())
 
     try:

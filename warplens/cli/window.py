@@ -1,5 +1,6 @@
 """`warplens [TARGET]`, which opens the window."""
 
+import dataclasses
 import os
 import re
 import sys
@@ -8,9 +9,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ..analysis.argument_text import user_path
+from ..analysis.target import find_lesson
+from ..compiler.errors import CompileError
 from ..model.errors import WarpLensError
+from ..model.request import Request
 from .options import TARGET_HELP, LaunchOptions, with_launch_options
-from .target import make_request
+from .target import include_folders, make_request
 
 FIRST_LESSON = "triangle"
 _SIDES = range(320, 8193)
@@ -37,6 +42,25 @@ def _read_size(text: str) -> tuple[int, int]:
     return int(sides[1]), int(sides[2])
 
 
+def _request(target: str, launch: LaunchOptions, editable: bool) -> Request:
+    """In the window one can pick among a file's kernels, and mend it if it does not compile."""
+    lesson, kernel = find_lesson(target, launch.trust)
+    if lesson or kernel or launch.kernel or launch.arguments:
+        return make_request(target, launch)
+    from ..analysis.own_file import unfinished_lesson
+    from ..compiler.compile import find_kernels
+    from ..compiler.opening import read_source
+
+    source = read_source(user_path(target), launch.defines or (), include_folders(launch.include_folders))
+    try:
+        first = find_kernels(source)[0]
+    except CompileError:
+        if not editable:
+            raise
+        return Request(unfinished_lesson(source))
+    return make_request(target, dataclasses.replace(launch, kernel=first.name))
+
+
 @with_launch_options
 def command(
     *,
@@ -51,7 +75,11 @@ def command(
     """Open the window. The word `open` may be left out."""
     size = _read_size(window_size) if window_size else None
     chosen = target is not None or launch != LaunchOptions()
-    request = make_request(target or FIRST_LESSON, launch) if chosen else None
+    request = (
+        _request(target or FIRST_LESSON, launch, editable=not screenshot and has_display())
+        if chosen
+        else None
+    )
     if screenshot:
         draw_off_screen()
     elif not has_display():

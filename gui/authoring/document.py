@@ -1,0 +1,254 @@
+"""What is being authored: a user's file or a lesson, its unsaved edits, and the choices made for it."""
+
+import dataclasses
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from warplens.analysis.own_file import LAUNCH_FIELDS, Choices, unfinished_lesson
+from warplens.compiler.opening import read_source
+from warplens.model.errors import WarpLensError
+from warplens.model.lesson import Lesson
+from warplens.model.lesson_file import built_in_lessons
+from warplens.model.request import Override, Request
+from warplens.model.source import Source, read_text
+
+from ..charts.jobs import Jobs
+from .rebuilding import Built, describe, rebuild
+
+if TYPE_CHECKING:
+    from ..window import Window
+
+PAUSE_MILLISECONDS = 120
+
+
+def is_copy(lesson: Lesson) -> bool:
+    """Whether it is an edited built-in lesson, which has no folder of its own yet."""
+    return not lesson.built_in and any(lesson.folder == each.folder for each in built_in_lessons())
+
+
+def path_of(lesson: Lesson, name: str) -> Path | None:
+    """The user's own file that a source came from."""
+    if lesson.built_in or is_copy(lesson):
+        return None
+    folders = (lesson.folder,) if lesson.folder else lesson.sources[name].include_folders
+    return Path(folders[0], name) if folders and Path(folders[0], name).is_file() else None
+
+
+def text_on_disk(path: Path) -> str | None:
+    try:
+        return read_source(path).text if path.suffix.lower() == ".py" else read_text(path)
+    except WarpLensError:
+        return None
+
+
+class Document(QObject):
+    """`sources` is always what the user sees; the state's request catches up after a pause."""
+
+    replaced = Signal()  # by another lesson or file
+    changed = Signal()  # its text, its choices, or whether it is saved
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window, self._state = window, window.state
+        self.lesson: Lesson  # as it was opened
+        self.sources: dict[str, Source] = {}
+        self.saved: dict[str, str | None] = {}  # each source's text as it was last read or written
+        self.choices: Choices | None = None  # None for a lesson, whose lesson.toml makes them
+        self.built: Built | None = None
+        self.refusal: WarpLensError | None = None  # of the last change
+        self._identity: tuple[str, str] | None = None
+        self._reset: set[str] = set()  # controls of the launch panel that the form has overruled
+        self._chosen = False  # whether the form was used
+        self._jobs = Jobs(self)
+        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self._apply)
+        self._state.request_changed.connect(self.follow_request)
+        window.busy_checks.append(lambda: self.busy)
+        window.closing.connect(self._stop)
+
+    @property
+    def busy(self) -> bool:
+        return self._jobs.busy or self._pause.isActive()
+
+    @property
+    def request(self) -> Request:
+        """The state's request with the newest text."""
+        request = self._state.request
+        assert request
+        lesson = request.lesson
+        if lesson.sources == self.sources:
+            return request
+        if lesson.built_in:
+            lesson = replace(
+                lesson, name=f"{lesson.name}-copy", title=f"{lesson.title} (copy)", built_in=False
+            )
+        return replace(request, lesson=replace(lesson, sources=dict(self.sources)))
+
+    @property
+    def source(self) -> Source:
+        return self.sources[self.request.variant.source]
+
+    @property
+    def edited(self) -> list[str]:
+        return [name for name, source in self.sources.items() if source.text != self.saved.get(name)]
+
+    @property
+    def unsaved(self) -> bool:
+        return bool(self.edited) or self._chosen
+
+    def follow_request(self) -> None:
+        request = self._state.request
+        if request and _identity(request.lesson) != self._identity:
+            self._take(request.lesson)
+            if self.choices is not None and request.variant.launches[0].kernel:
+                self._jobs.start(
+                    lambda stopped: describe(request, stopped), self._show_described, self._refuse
+                )
+
+    def open_source(
+        self, source: Source, choices: Choices | None = None, then: Callable[[], None] | None = None
+    ) -> None:
+        """Shows a user's file once it has been compiled, or has failed to."""
+        wanted = choices or Choices()
+
+        def show(built: Built | None, error: WarpLensError | None = None) -> None:
+            self.become(Request(built.lesson if built else unfinished_lesson(source)))
+            self._jobs.drop()
+            self.built, self.choices = built, built.choices if built else wanted
+            self._chosen = wanted != Choices(wanted.kernel)
+            self._refuse(built.refusal if built else error)
+            self._window.statusBar().clearMessage()
+            if then:
+                then()
+
+        if self._window.may_leave():
+            self._stop()
+            self._window.tell(f"Compiling {source.name}…")
+            self._jobs.start(
+                lambda stopped: rebuild(source, wanted, None, stopped), show, partial(show, None)
+            )
+
+    def open_lesson(self, request: Request) -> bool:
+        if allowed := self._window.may_leave():
+            self.become(request)
+        return allowed
+
+    def _take(self, lesson: Lesson) -> None:
+        self._stop()
+        self.lesson, self._identity, self.sources = lesson, _identity(lesson), dict(lesson.sources)
+        self.choices = None if lesson.folder else Choices()
+        self.built, self.refusal, self._chosen = None, None, False
+        self.saved = {name: _saved_text(lesson, name) for name in lesson.sources}
+        self.replaced.emit()
+        self.changed.emit()
+
+    def set_text(self, text: str, name: str = "") -> None:
+        source = self.sources[name] if name else self.source
+        if text != source.text:
+            self.sources[source.name] = replace(source, text=text)
+            self._jobs.drop()
+            self._pause.start()
+            self.changed.emit()
+
+    def choose(self, choices: Choices, source: Source | None = None, reset: str = "") -> None:
+        """`source` carries new macros or include folders. `reset` names the field that was set."""
+        self._chosen = choices != Choices(choices.kernel)
+        self._reset.add(reset)
+        self.choices = choices
+        if source:
+            self.sources[source.name] = source
+        self._apply()
+
+    def guess_again(self) -> None:
+        if self.built:
+            self.built = dataclasses.replace(self.built, guesses_hold=False)
+        self._apply()
+
+    def mark_saved(self, names: list[str]) -> None:
+        self.saved |= {name: self.sources[name].text for name in names}
+        self.changed.emit()
+
+    def become(self, request: Request) -> None:
+        """Goes on with this in place of the last, without asking."""
+        self._identity = None
+        self._window.show_request(request)
+
+    def _stop(self) -> None:
+        self._pause.stop()
+        self._jobs.drop()
+
+    def _apply(self) -> None:
+        self._pause.stop()
+        if self.choices is None:
+            self._show(self.request)
+            return
+        source, choices, last, earlier = self.source, self.choices, self.built, self._state.request
+
+        def work(stopped: Callable[[], bool]) -> Built:
+            if last or not earlier or not earlier.variant.launches[0].kernel:
+                return rebuild(source, choices, last, stopped)
+            described = describe(earlier, stopped)
+            return rebuild(source, described.choices, described, stopped)
+
+        self._jobs.start(work, self._show_built, self._show_uncompiled)
+        self.changed.emit()
+
+    def _show(self, request: Request) -> None:
+        self._identity = _identity(request.lesson)
+        self._state.set_request(request)
+        self.changed.emit()
+
+    def _show_described(self, built: Built) -> None:
+        self.built, self.choices = built, built.choices
+        self.changed.emit()
+
+    def _refuse(self, error: WarpLensError | None) -> None:
+        self.refusal = error
+        if error:
+            # The form has fields where the command line has options.
+            message = re.sub(r"^--(arg )?", "", str(error))
+            self._state.fail(error if message == str(error) else WarpLensError(message))
+        self.changed.emit()
+
+    def _show_built(self, built: Built) -> None:
+        last, before, lesson = self.built, self.request, built.lesson
+        request = Request(lesson)
+        if last and last.choices.kernel == built.choices.kernel:
+            # The sliders and the launch's controls stay where they are, unless the form has just set them.
+            sizes = {
+                name: value
+                for name, value in before.sizes.items()
+                if name in lesson.sizes.keys() - self._reset
+            }
+            override = replace(
+                before.overrides.get(0, Override()), **dict.fromkeys(self._reset & {*LAUNCH_FIELDS})
+            )
+            overrides = {0: override} if override != Override() else {}
+            known = any(variant.name == before.variant_name for variant in lesson.variants)
+            request = Request(lesson, before.variant_name if known else "", sizes, overrides)
+        self.built, self.choices, self.refusal, self._reset = built, built.choices, None, set()
+        self._show(request)
+
+        self._refuse(built.refusal)
+
+    def _show_uncompiled(self, error: WarpLensError) -> None:
+        self._show(self.request)
+        self._refuse(error)
+
+
+def _saved_text(lesson: Lesson, name: str) -> str | None:
+    for original in built_in_lessons():
+        if original.folder == lesson.folder:
+            return original.sources[name].text
+    path = path_of(lesson, name)
+    return text_on_disk(path) if path else None
+
+
+def _identity(lesson: Lesson) -> tuple[str, str]:
+    return lesson.folder, lesson.name

@@ -1,0 +1,133 @@
+"""Makes the code view an editor."""
+
+import threading
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QTextCursor
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton
+
+from warplens.compiler.nvrtc import nvrtc_problem
+
+from ..charts.jobs import Jobs
+from ..labels import plain_label, plain_tip
+from .document import Document, is_copy, path_of
+from .find_bar import FindBar
+
+if TYPE_CHECKING:
+    from ..window import Window
+
+INDENT = "    "
+
+
+class Editing(QObject):
+    def __init__(self, window: "Window", document: Document, save: QAction) -> None:
+        super().__init__(window)
+        self._window, self._document, self._code = window, document, window.code
+        self._problem = ""
+        self._warmed_up = False
+        self.find_bar = FindBar(window.code)
+        self.status = plain_label(role="small", wrap=True)
+        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        find = QAction("&Find in the Code…", self, shortcut=QKeySequence(QKeySequence.StandardKey.Find))
+        find.setIconText("Find")
+        find.triggered.connect(self._find)
+        window.menu("View").addAction(find)
+
+        row = QHBoxLayout()
+        row.setContentsMargins(6, 0, 2, 0)
+        row.addWidget(self.status, 1)
+        for action in (find, save):
+            button = QToolButton()
+            button.setDefaultAction(action)
+            button.setProperty("role", "link")
+            row.addWidget(button)
+        window.code_area.addWidget(self.find_bar)
+        window.code_area.addLayout(row)
+
+        self._code.textChanged.connect(self._take_text)
+        self._code.installEventFilter(self)
+        document.changed.connect(self._show_status)
+        window.state.request_changed.connect(self._show_status)
+        self._jobs = Jobs(self)
+        self._jobs.start(lambda _: nvrtc_problem(), self._allow, lambda error: self._allow(str(error)))
+        window.busy_checks.append(lambda: self._jobs.busy)
+        window.closing.connect(self._jobs.drop)
+
+    def _allow(self, problem: str) -> None:
+        self._problem = problem
+        self._code.setReadOnly(bool(problem))
+        self._show_status()
+
+    def _find(self) -> None:
+        if page := self._code.parentWidget():
+            self._window.show_panel(page)
+        self.find_bar.begin()
+
+    def _take_text(self) -> None:
+        text = self._code.document()
+        # Highlighting also counts as a change.
+        if (
+            self._code.loading
+            or not (text.isUndoAvailable() or text.isRedoAvailable())
+            or not self._document.sources
+        ):
+            return
+        self._document.set_text(self._code.toPlainText())
+        if not self._warmed_up:
+            from warplens.simulator.machine_code import warm_up
+
+            self._warmed_up = True
+            threading.Thread(target=warm_up, daemon=True).start()
+
+    def _show_status(self) -> None:
+        document = self._document
+        if not document.sources:
+            return
+        lesson, name = document.request.lesson, document.source.name
+        if self._problem:
+            text = f"Read-only. {self._problem}"
+        elif lesson.built_in:
+            text = "Type here: the maps follow, in a copy."
+        elif is_copy(lesson):
+            text = "Your copy of the lesson; not saved."
+        else:
+            text = f"{name}: not saved" if document.edited else name
+        self.status.setText(text)
+        self.status.setToolTip(plain_tip(str(path_of(lesson, name) or "")))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if (
+            not isinstance(event, QKeyEvent)
+            or event.type() != QEvent.Type.KeyPress
+            or self._code.isReadOnly()
+        ):
+            return False
+        cursor = self._code.textCursor()
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            before = cursor.block().text()[: cursor.positionInBlock()]
+            indent = before[: len(before) - len(before.lstrip())]
+            self._code.insertPlainText("\n" + indent + INDENT * before.rstrip().endswith("{"))
+            self._code.ensureCursorVisible()
+        elif event.key() == Qt.Key.Key_Tab and not cursor.hasSelection() and not event.modifiers():
+            self._code.insertPlainText(INDENT)
+        elif event.key() == Qt.Key.Key_Backtab or (event.key() == Qt.Key.Key_Tab and not event.modifiers()):
+            _shift_lines(cursor, event.key() == Qt.Key.Key_Tab)
+        else:
+            return False
+        return True
+
+
+def _shift_lines(selection: QTextCursor, right: bool) -> None:
+    text = selection.document()
+    first = text.findBlock(selection.selectionStart()).blockNumber()
+    last = text.findBlock(selection.selectionEnd() - selection.hasSelection()).blockNumber()
+    selection.beginEditBlock()
+    for block in map(text.findBlockByNumber, range(first, last + 1)):
+        cursor, start = QTextCursor(block), block.text()[: len(INDENT)]
+        if right:
+            cursor.insertText(INDENT)
+        else:
+            for _ in range(1 if start.startswith("\t") else len(start) - len(start.lstrip(" "))):
+                cursor.deleteChar()
+    selection.endEditBlock()

@@ -1,0 +1,112 @@
+"""Follows files that another editor changes, without overwriting unsaved work."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer
+
+from warplens.model.errors import WarpLensError
+from warplens.model.lesson_code import CODE_FILE
+from warplens.model.lesson_file import LESSON_FILE, NOTES_FILE, load_lesson
+from warplens.model.request import Request
+
+from .document import Document, is_copy, path_of, text_on_disk
+from .notice import Notice
+
+if TYPE_CHECKING:
+    from ..window import Window
+
+# Editors write in several steps, and some delete the file first.
+SETTLING_MILLISECONDS = 150
+
+
+class OutsideChanges(QObject):
+    def __init__(self, window: "Window", document: Document) -> None:
+        super().__init__(window)
+        self._window, self._document = window, document
+        self.notice = Notice(window)
+        self._sources: dict[str, Path] = {}
+        self._companions: dict[Path, int | None] = {}  # the lesson's other files, and when each was written
+        self._watcher = QFileSystemWatcher(self)
+        self._settling = QTimer(self, singleShot=True, interval=SETTLING_MILLISECONDS)
+        self._watcher.fileChanged.connect(self._wait)
+        self._watcher.directoryChanged.connect(self._wait)
+        self._settling.timeout.connect(self._look)
+        document.replaced.connect(self._start)
+
+    def _wait(self) -> None:
+        self._settling.start()
+
+    def _start(self) -> None:
+        lesson = self._document.lesson
+        self.notice.hide()
+        self._sources = {name: path for name in lesson.sources if (path := path_of(lesson, name))}
+        own_folder = lesson.folder and not lesson.built_in and not is_copy(lesson)
+        companions = [
+            Path(lesson.folder, name) for name in (LESSON_FILE, NOTES_FILE, CODE_FILE) if own_folder
+        ]
+        self._companions = {path: _written(path) for path in companions}
+        self._watch()
+
+    def _watch(self) -> None:
+        """A file that is replaced is no longer watched, so its folder is watched too."""
+        if watched := self._watcher.files() + self._watcher.directories():
+            self._watcher.removePaths(watched)
+        paths = {
+            each for path in (*self._sources.values(), *self._companions) for each in (path, path.parent)
+        }
+        if existing := [str(path) for path in paths if path.exists()]:
+            self._watcher.addPaths(existing)
+
+    def _look(self) -> None:
+        document = self._document
+        self._watch()
+        for name, path in self._sources.items():
+            text = text_on_disk(path)
+            if text is None or text == document.saved[name]:
+                continue
+            if name in document.edited and text != document.sources[name].text:
+                self.notice.say(
+                    f"{name} was changed by another program, and you have unsaved edits.",
+                    {"Load theirs": partial(self._load, name), "Keep mine": self.notice.hide},
+                    "hint",
+                )
+            else:
+                self._load(name)
+        written = {path: _written(path) for path in self._companions}
+        if written != self._companions:
+            self._companions = written
+            self._reload_lesson()
+
+    def _load(self, name: str) -> None:
+        if (text := text_on_disk(self._sources[name])) is not None:
+            self.notice.hide()
+            self._document.set_text(text, name)
+            self._document.mark_saved([name])
+            self._window.tell(f"Reloaded {name}")
+
+    def _reload_lesson(self) -> None:
+        document = self._document
+        before, edits = document.request, {name: document.sources[name].text for name in document.edited}
+        try:
+            lesson = load_lesson(before.lesson.folder, before.lesson.trusted)
+            if lost := edits.keys() - lesson.sources.keys():
+                raise WarpLensError(
+                    f"{LESSON_FILE} no longer uses {', '.join(lost)}, which has unsaved edits."
+                )
+        except WarpLensError as error:
+            self.notice.refuse(error)
+            return
+        kept = any(variant.name == before.variant.name for variant in lesson.variants)
+        document.become(Request(lesson, before.variant.name if kept else ""))
+        for name, text in edits.items():
+            document.set_text(text, name)
+        self._window.tell(f"Reloaded {lesson.name}")
+
+
+def _written(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return None

@@ -1,0 +1,134 @@
+"""Saves edits, saves a lesson, and asks before either would be lost."""
+
+import codecs
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QFileDialog, QMessageBox
+
+from warplens.analysis.target import as_it_stands
+from warplens.model.errors import WarpLensError
+from warplens.model.folders import write_atomically
+from warplens.model.lesson_saving import OtherLessonError, save_lesson
+from warplens.model.request import Request
+
+from .document import Document, path_of, text_on_disk
+from .notice import Notice
+
+if TYPE_CHECKING:
+    from ..window import Window
+
+Answer = QMessageBox.StandardButton
+
+
+class Saving(QObject):
+    def __init__(self, window: "Window", document: Document) -> None:
+        super().__init__(window)
+        self._window, self._document = window, document
+        self.notice = Notice(window)
+        self.save_action = QAction("&Save", self, shortcut=QKeySequence(QKeySequence.StandardKey.Save))
+        self.save_action.triggered.connect(self.save)
+        as_lesson = QAction("Save as a &Lesson…", self, shortcut=QKeySequence("Ctrl+Shift+S"))
+        as_lesson.triggered.connect(self.save_as_lesson)
+        menu = window.menu("File")
+        after_opening = next(iter(menu.actions()[3:]), QAction())
+        menu.insertActions(after_opening, [self.save_action, as_lesson])
+        menu.insertSeparator(after_opening)
+        document.changed.connect(self._show_unsaved)
+        document.replaced.connect(self.notice.hide)
+        window.leave_checks.append(self._may_lose)
+        window.close_checks.append(self._may_lose)
+
+    def _show_unsaved(self) -> None:
+        self.save_action.setEnabled(self._document.unsaved)
+
+    def _ask(self, question: str, answers: Answer) -> Answer:
+        box = QMessageBox(QMessageBox.Icon.Question, "WarpLens", question, answers, self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        return Answer(box.exec())
+
+    def _may_lose(self) -> bool:
+        document = self._document
+        if not document.unsaved:
+            return True
+        what = ", ".join(document.edited) or "The arguments that you set"
+        answer = self._ask(f"{what}: not saved. Save first?", Answer.Save | Answer.Discard | Answer.Cancel)
+        if answer == Answer.Save:
+            return self.save() and (not document.unsaved or self.save_as_lesson())
+        return answer == Answer.Discard
+
+    def save(self) -> bool:
+        """Writes the edited text to its own files. What has none is saved as a lesson."""
+        document = self._document
+        lesson = document.request.lesson
+        paths = {name: path_of(lesson, name) for name in document.edited}
+        # The editor shows a Python file's CUDA alone, so that file is never written.
+        writable = {name: path for name, path in paths.items() if path and path.suffix.lower() != ".py"}
+        if not paths or len(writable) < len(paths):
+            return self.save_as_lesson()
+        for name, path in writable.items():
+            if text_on_disk(path) != document.saved[name]:
+                question = f"{path} was changed by another program. Overwrite those changes?"
+                if self._ask(question, Answer.Yes | Answer.Cancel) != Answer.Yes:
+                    return False
+            try:
+                _write_like_before(path, document.sources[name].text)
+            except WarpLensError as error:
+                self.notice.refuse(error)
+                return False
+            document.mark_saved([name])
+            self._window.tell(f"Saved {path}")
+        self.notice.hide()
+        return True
+
+    def save_as_lesson(self) -> bool:
+        start = Path(self._window.settings.get("last folder", ""), self._document.request.lesson.name)
+        name = QFileDialog.getSaveFileName(
+            self._window,
+            "Name the lesson's folder",
+            str(start),
+            options=QFileDialog.Option.DontConfirmOverwrite,
+        )[0]
+        return bool(name) and self.save_in(Path(name))
+
+    def save_in(self, folder: Path) -> bool:
+        request = self._document.request
+        folder = folder.parent if folder.suffix == ".toml" else folder
+        try:
+            lesson = as_it_stands(request)
+            if not lesson.folder:
+                lesson = replace(lesson, title=folder.name)
+            try:
+                saved = save_lesson(lesson, folder)
+            except OtherLessonError:
+                question = f"{folder} holds another lesson. Replace it?"
+                if self._ask(question, Answer.Yes | Answer.Cancel) != Answer.Yes:
+                    return False
+                saved = save_lesson(lesson, folder, replace_other=True)
+        except WarpLensError as error:
+            self.notice.refuse(error)
+            return False
+        self._document.become(Request(saved, request.variant.name))
+        self._window.settings.set("last folder", str(folder.parent))
+        self._window.tell(f"Saved the lesson in {folder}")
+        return True
+
+
+def _write_like_before(path: Path, text: str) -> None:
+    """Keeps the file's BOM, line ends and permissions."""
+    path = path.resolve()
+    try:
+        before, mode = path.read_bytes(), path.stat().st_mode
+        if "\ufffd" in text and "\ufffd".encode() not in before:
+            raise WarpLensError(
+                f"{path} is not in UTF-8, and saving would spoil its accents. Use Save as a Lesson instead."
+            )
+        data = text.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode(errors="replace")
+        write_atomically(path, codecs.BOM_UTF8 * before.startswith(codecs.BOM_UTF8) + data)
+        path.chmod(mode)
+    except OSError as error:
+        raise WarpLensError(f"Cannot save {path}: {error.strerror}. Your edits are still here.") from None

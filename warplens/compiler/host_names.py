@@ -144,6 +144,7 @@ def _last_assignment(name: str, code: str) -> tuple[int, str, str] | None:
         value = ""
         if found[1] == "=":
             value = "".join(split_arguments(code[found.end() : found.end() + 2000].partition(";")[0])[:1])
+            value = re.sub(r"^(?:\w+\s*=(?!=)\s*)+", "", value)  # n = m = 2048
             if re.search(r"\bargv\b", value) and not declared:
                 continue  # the default stands
         elif found[1] in "({;," and not declared:

@@ -9,7 +9,7 @@ from ..charts.controls import OneLine, row
 from ..labels import plain_label
 from .slides import Slide, inline_html
 
-KEYS = "← → notes   ↓ ↑ step   H hide   T times   Esc"
+KEYS = "← → notes   ↓ ↑ step   H hide   T times   C controls   Esc"
 _TYPE_SHARES = (1.25, 1.15, 1.05, 0.95, 0.85)
 _LINES = 3
 

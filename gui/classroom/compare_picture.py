@@ -8,30 +8,32 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 from .. import theme
 from ..charts.plotting.chart_picture import page_font, write_above, write_below
 from ..charts.timing.reading import sizes_text
+from ..labels import counted
 from ..maps.page import paint_figure
 from ..picture import Picture
 from .compare_side import CompareSide
 from .compare_table import ROW_PITCH, paint_table
-from .listing import LINE_PITCH, paint_listing
+from .listing import LINE_PITCH, Listing
 
 if TYPE_CHECKING:
     from .compare_page import ComparePage
 
 _WIDTH, _HEIGHT_LESS_CODE = 1200, 570
-_CODE_PIXELS = 13
+_CODE_PIXELS = 14
 _MOST_LINES = 16
-_GAP = 36
+_MARGIN, _GAP = 22, 36
 
 
 def compare_picture(page: "ComparePage") -> Picture:
     def code_height() -> int:
-        return round(min(max(map(len, page.differences)), _MOST_LINES) * _CODE_PIXELS * LINE_PITCH)
+        rows = max(len(_listing(*pair).rows) for pair in zip(page.sides, page.differences, strict=True))
+        return round(min(rows, _MOST_LINES) * _CODE_PIXELS * LINE_PITCH)
 
     def paint(painter: QPainter, whole: QRectF) -> None:
         colours, request = theme.LIGHT, page.pairing.left.request
         painter.save()
         painter.fillRect(whole, QColor(colours.panel))
-        area = whole.adjusted(22, 14, -22, -12)
+        area = whole.adjusted(_MARGIN, 14, -_MARGIN, -12)
         if request:
             write_above(
                 painter,
@@ -77,18 +79,12 @@ def _paint_side(
     write_above(
         painter, area, f"{phase}grid {launch.grid}, block {launch.block}", page_font(12), colours.muted
     )
-    font = theme.code_font()
-    font.setPixelSize(_CODE_PIXELS)
-    code = QRectF(area.left(), area.bottom() - code_height, area.width(), code_height)
-    shown = numbers if len(numbers) <= _MOST_LINES else numbers[: _MOST_LINES - 1]
-    paint_listing(
-        painter, code, trace.plan.source.text, shown, font, colours, dict.fromkeys(shown, colours.raised)
-    )
-    if len(shown) < len(numbers):
-        code.setTop(code.bottom() - _CODE_PIXELS * LINE_PITCH)
-        write_above(
-            painter, code, f"and {len(numbers) - len(shown)} more lines", page_font(12), colours.muted
-        )
+    code, listing = area.adjusted(0, area.height() - code_height, 0, 0), _listing(side, numbers)
+    rows = listing.rows if len(listing.rows) <= _MOST_LINES else listing.rows[: _MOST_LINES - 1]
+    listing.paint(painter, code, rows, colours, dict.fromkeys(numbers, QColor(colours.raised)))
+    if left_out := sum(row.first for row in listing.rows[len(rows) :]):
+        code.setTop(code.bottom() - listing.pitch)
+        write_above(painter, code, f"and {counted(left_out, 'line')} more", page_font(12), colours.muted)
     panels = [panel for panel in (side.threads, side.data) if not panel.isHidden()]
     width = area.width() / len(panels)
     for place, panel in enumerate(panels):
@@ -99,3 +95,8 @@ def _paint_side(
             name = "Threads" if panel is side.threads else f"Data: {side.data.buffer.currentData()}"
             write_above(painter, box, name, page_font(12, True), colours.muted)
             paint_figure(painter, box, scene, panel.map.camera)
+
+
+def _listing(side: CompareSide, numbers: list[int]) -> Listing:
+    text = side.state.plan.source.text if side.state.plan else ""
+    return Listing(text, numbers, (_WIDTH - 2 * _MARGIN - _GAP) / 2, _CODE_PIXELS)

@@ -4,17 +4,25 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QPlainTextEdit, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
 from warplens.model.expression import split_list
 
 from .. import theme
 from ..charts.controls import OneLine, Picker, row
 from ..labels import plain_label
+from ..maps.map_panel import MapPanel
 from ..maps.panels import DataPanel, ThreadsPanel
 from ..state import State
 
 MOST_LINES = 5
+
+
+def show_header(panel: MapPanel, shown: bool) -> None:
+    """A map's own controls. Its caption still says what it shows."""
+    for control in panel.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        if control is not panel.map:
+            control.setVisible(shown)
 
 
 class CompareSide(QFrame):
@@ -71,6 +79,8 @@ class CompareSide(QFrame):
     def show_controls(self, shown: bool) -> None:
         for control in self._controls:
             control.setVisible(shown)
+        for panel in (self.threads, self.data):
+            show_header(panel, shown)
 
     def show_lines(self, numbers: Sequence[int], rows: int, nothing: str) -> None:
         """`rows` is the same on both sides, so that their maps stay level."""

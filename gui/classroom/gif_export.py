@@ -17,17 +17,18 @@ from ..charts.jobs import Jobs
 from ..charts.plotting.chart_picture import page_font, write_above, write_below
 from ..maps.page import paint_figure
 from ..picture import Picture
-from .listing import LINE_PITCH, paint_listing
+from .code_slide import tinted
+from .listing import fitted_listing, lines_to_show
 from .stepper import PLAY_MILLISECONDS, Stepper
 from .timeline import CAPTION, TimelineDrawing
 
 if TYPE_CHECKING:
     from ..window import Window
 
-FRAME = QSize(960, 540)
+FRAME = QSize(1060, 470)
 MOST_FRAMES = 200
 _LAST_FRAME_MILLISECONDS = 3000
-_CODE_SHARE = 0.44
+_CODE_SHARE = 0.43
 
 
 class GifExport(QObject):
@@ -116,23 +117,19 @@ class GifExport(QObject):
         area.setBottom(area.bottom() - 8)
 
         code = QRectF(area.left(), area.top(), area.width() * _CODE_SHARE, area.height())
-        self._paint_code(painter, code, trace.plan.source.text, moment.line)
-        left, half = code.right() + 14, area.height() / 2
+        text, survey = trace.plan.source.text, window.state.survey
+        listing = fitted_listing(
+            text, lines_to_show(text, survey.line_threads if survey else ()), code, range(15, 10, -1)
+        )
+        rows = listing.page_with(moment.line, code.height())
+        listing.paint(painter, code, rows, colours, {moment.line or 0: tinted(colours.waiting, 0.35)})
+        left, half = code.right() + 14, (area.right() - code.right()) / 2
         for place, panel in enumerate((window.threads, window.data)):
             if scene := panel.scene(colours):
-                box = QRectF(left, area.top() + place * half, area.right() - left, half - 4)
+                box = QRectF(left + place * half, area.top(), half - 14, area.height())
                 name = "Threads" if panel is window.threads else f"Data: {window.data.buffer.currentData()}"
                 write_above(painter, box, name, page_font(12, True), colours.muted)
                 paint_figure(painter, box, scene, panel.map.camera)
-
-    def _paint_code(self, painter: QPainter, area: QRectF, text: str, line: int | None) -> None:
-        font = theme.code_font()
-        font.setPixelSize(12)
-        count, fit = text.rstrip().count("\n") + 1, int(area.height() / (12 * LINE_PITCH))
-        # Whole pages, so that the code does not scroll under the eye at every step.
-        first = max(min(((line or 1) - 1) // fit * fit, count - fit), 0) + 1
-        numbers = range(first, min(first + fit, count + 1))
-        paint_listing(painter, area, text, numbers, font, theme.LIGHT, {line or 0: theme.LIGHT.accent_soft})
 
 
 def _to_pillow(image: QImage) -> Image.Image:

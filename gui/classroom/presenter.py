@@ -14,6 +14,8 @@ from ..charts import Charts
 from ..charts.timing.reading import sizes_text
 from ..frame import Place, card
 from .caption import Caption
+from .code_slide import CodeSlide
+from .compare_side import show_header
 from .compare_tools import CompareTools
 from .curtain import Curtain
 from .result_strip import ResultStrip, setting_text
@@ -24,7 +26,9 @@ from .step_tools import StepTools
 if TYPE_CHECKING:
     from ..window import Window
 
-_TELLING_PLACES = (Place.INSPECTOR, Place.BOTTOM_LEFT, Place.BOTTOM_MIDDLE, Place.BOTTOM_RIGHT)
+# Of the controls, the maps, the editor and the code slide; by whether the controls are shown.
+_SHARES = {True: (0.26, 0.74, 0, 0), False: (0, 0.56, 0, 0.44)}
+_TELLING_PLACES = (Place.BOTTOM_LEFT, Place.BOTTOM_MIDDLE, Place.BOTTOM_RIGHT)
 
 
 class Presenter(QObject):
@@ -37,6 +41,8 @@ class Presenter(QObject):
         self.guessing = False  # whether each step starts with its results hidden
         self.hidden = False
         self.caption, self.strip = Caption(), ResultStrip(window.state, charts.verdicts)
+        self.code = CodeSlide(window.state)
+        self._code_card = card(self.code)
         self._band = QToolBar("Presentation", movable=False)
         self._curtains = [Curtain(each) for each in (window.threads.map, window.data.map, self.strip)]
         self._curtains += [Curtain(window.cards[place]) for place in _TELLING_PLACES]
@@ -52,6 +58,8 @@ class Presenter(QObject):
         window.addToolBar(self._band)
         self._band.hide()
         window.add_bar(self.strip, above=True)
+        self._code_card.hide()
+        steps.toggle.toggled.connect(self._show)
         window.close_checks.append(self._leave_before_closing)
         for signal in (window.state.request_changed, window.state.launch_changed, compare.pairing.changed):
             signal.connect(self._follow_request)
@@ -68,6 +76,7 @@ class Presenter(QObject):
         self._add("Step through the kernel", ("Down",), lambda: self._step(1))
         self._add("Step back", ("Up",), lambda: self._step(-1))
         self._add("Hide results until guessed, or stop", ("H", "B"), self.toggle_guessing)
+        self._add("Next phase, or the first", ("N",), self._next_phase)
         self._add("Show the times", ("T",), self.toggle_times)
         self._add("Show the controls", ("C",), self._toggle_controls)
         self._add("Show the other panels", ("P",), self._toggle_bottom)
@@ -90,11 +99,11 @@ class Presenter(QObject):
             window.show_page(None)
         # A hidden menu bar would take its shortcuts with it.
         window.addActions([action for _, action in keyed_actions(window)])
-        window.show_panel(window.code_area.parentWidget())  # type: ignore[arg-type]
+        window.splitters["top"].addWidget(self._code_card)
+        window.splitters["top"].setStretchFactor(window.splitters["top"].indexOf(self._code_card), 1)
         self._switch(True)
         window.showFullScreen()
-        window.splitters["top"].setSizes([0, 560, 440])
-        self.caption.setFocus()
+        self._show_controls(False)
 
     def stop(self) -> None:
         if not self.on:
@@ -103,6 +112,7 @@ class Presenter(QObject):
         self._close_times()
         self.guessing = self.hidden = False
         self._switch(False)
+        self._code_card.setParent(self._band)  # out of the splitter, whose sizes are remembered
         window.setWindowState(self._window_state)
         for name, sizes in self._sizes.items():
             window.splitters[name].setSizes(sizes)
@@ -110,12 +120,14 @@ class Presenter(QObject):
     def _switch(self, on: bool) -> None:
         window, self.on = self._window, on
         extras = (window.menuBar(), window.toolbar, window.statusBar(), self._bottom)
-        for widget in (*extras, window.cards[Place.LAUNCH], window.cards[Place.INSPECTOR]):
+        for widget in (*extras, window.cards[Place.LAUNCH], window.splitters["side"]):
             widget.setVisible(not on)
-        for widget in (self._band, self.strip):
+        for widget in (self._band, self._code_card):
             widget.setVisible(on)
         for action in self._menu.actions():
             action.setEnabled(on)
+        for panel in (window.threads, window.data):
+            show_header(panel, not on)
         self._dress_comparison()
         theme.use(theme.current().dark, large=on)
         self._show()
@@ -138,6 +150,7 @@ class Presenter(QObject):
         self.index, self.hidden = index, self.guessing and bool(slide.answer)
         self._close_times()
         self._steps.toggle.setChecked(False)
+        window.state.select()
         if slide.url:
             window.follow_link(slide.url)
         elif request := window.state.request:
@@ -172,6 +185,11 @@ class Presenter(QObject):
         else:
             self._steps.toggle.setChecked(True)
 
+    def _next_phase(self) -> None:
+        state = self._window.state
+        if state.plan:
+            state.set_launch((state.launch + 1) % len(state.plan.launches))
+
     def _escape(self) -> None:
         if self._times and self._window.page is self._times:
             self._close_times()
@@ -185,10 +203,17 @@ class Presenter(QObject):
         if page and window.page is page:
             page.show_controls(page.controls.isHidden())
             return
-        shown = window.cards[Place.LAUNCH].isHidden()
+        self._show_controls(window.cards[Place.LAUNCH].isHidden())
+
+    def _show_controls(self, shown: bool) -> None:
+        """They take the code's place."""
+        window = self._window
         window.cards[Place.LAUNCH].setVisible(shown)
-        window.cards[Place.SIDE].setVisible(not shown)
-        window.splitters["top"].setSizes([280, 720, 0] if shown else [0, 560, 440])
+        self._code_card.setVisible(not shown)
+        for panel in (window.threads, window.data):
+            show_header(panel, shown)
+        window.splitters["top"].setSizes([round(window.width() * share) for share in _SHARES[shown]])
+        window.splitters["maps"].setSizes([1000, 1000])
         self.caption.setFocus()
 
     def _toggle_bottom(self) -> None:
@@ -208,13 +233,16 @@ class Presenter(QObject):
         if self.on and request:
             if (slides := slides_of(request.lesson)) != self.slides:
                 self.slides, self.index = slides, 0
+                self._compare.stop()
             self._show()
 
     def _show(self) -> None:
         state = self._window.state
         for curtain in self._curtains:
             curtain.draw(self.hidden)
-        self._window.code.show_counts(not self.hidden)
+        self.code.shows_results = not self.hidden
+        self.code.update()
+        self.strip.setVisible(self.on and not self._steps.toggle.isChecked())
         if self.on and state.request:
             where = f"{self.index} of {len(self.slides) - 1}" if self.index else state.request.lesson.title
             setting = sizes_text(state.request.all_sizes) if self._compare.pairing.on else setting_text(state)

@@ -2,10 +2,13 @@
 
 from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
 
+from warplens.analysis.trace import ThreadCounts
+
 from ..charts.controls import OneLine, row
 from ..charts.correctness.verdicts import Source, Verdicts
 from ..charts.timing.reading import sizes_text
-from ..labels import plain_label, set_role
+from ..labels import plain_label
+from ..panels.gutter import compact
 from ..state import State
 
 _ROLES = {"good": "good", "bad": "error", "doubtful": "hint", "unknown": "muted"}
@@ -16,7 +19,7 @@ def setting_text(state: State) -> str:
     if not state.plan:
         return ""
     plan, launch = state.plan, state.plan.launches[state.launch]
-    phase = f"phase {state.launch + 1} of {len(plan.launches)}" * (len(plan.launches) > 1)
+    phase = f"phase {state.launch + 1} of {len(plan.launches)} (N: next)" * (len(plan.launches) > 1)
     parts = (
         plan.request.variant.name,
         phase,
@@ -32,11 +35,11 @@ class ResultStrip(QFrame):
         self.setProperty("role", "card")
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._state, self._verdicts = state, verdicts
-        self.threads, self.verdict = OneLine("strong"), plain_label()
+        self.threads, self.verdict = plain_label(role="strong"), OneLine()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(10, 3, 10, 3)
         layout.setSpacing(0)
-        layout.addLayout(row(self.threads, self.verdict))
+        layout.addLayout(row(self.threads, self.verdict, spacing=20))
         verdicts.changed.connect(self._refresh)
         self.hide()
         self._refresh()
@@ -47,7 +50,10 @@ class ResultStrip(QFrame):
             self._state.launch_trace,
             self._verdicts.of(Source.SIMULATOR),
         )
-        self.threads.say(str(traced.threads) if trace and traced else "", "strong")
+        self.threads.setText(_short(traced.threads) if trace and traced else "")
         kinds = ", ".join(dict.fromkeys(finding.kind for finding in trace.errors)) if trace else ""
-        self.verdict.setText(": ".join(filter(None, (verdict.word, kinds))))
-        set_role(self.verdict, _ROLES[verdict.mood])
+        self.verdict.say(": ".join(filter(None, (verdict.word, kinds))), _ROLES[verdict.mood])
+
+
+def _short(threads: ThreadCounts) -> str:
+    return f"{'≈ ' * threads.estimated}{compact(threads.working)} of {compact(threads.launched)} threads work"

@@ -44,8 +44,9 @@ class CodeSlide(QWidget):
         state = self._state
         if not state.survey or state.stale or state.overlay or not self.shows_results:
             return {}
-        about = "≈" * state.survey.sampled
-        return {line: about + compact(count) for line, count in state.survey.line_threads.items()}
+        return {
+            line: compact(count, state.survey.sampled) for line, count in state.survey.line_threads.items()
+        }
 
     def _marks(self) -> dict[int, QColor]:
         state, colours, finding = self._state, theme.current(), self._state.selection.finding
@@ -65,7 +66,7 @@ class CodeSlide(QWidget):
         if not plan:
             return
         # Room for the count of all threads, so that the code stays put when the counts arrive.
-        spare = len(compact(plan.launches[self._state.launch].threads)) + 1
+        spare = len(compact(plan.launches[self._state.launch].threads, False)) + 1
         spare = max(spare, max(map(len, figures.values()), default=0) + 1)
         survey = None if self._state.stale else self._state.survey
         numbers = lines_to_show(plan.source.text, survey.line_threads if survey else ())

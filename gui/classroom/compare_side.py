@@ -15,7 +15,7 @@ from ..maps.map_panel import MapPanel
 from ..maps.panels import DataPanel, ThreadsPanel
 from ..state import State
 
-MOST_LINES = 5
+MOST_LINES = 4
 
 
 def show_header(panel: MapPanel, shown: bool) -> None:
@@ -40,6 +40,7 @@ class CompareSide(QFrame):
         self.threads, self.data = ThreadsPanel(state), DataPanel(state)
         self.lines = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
         self.lines.setProperty("role", "bare")
+        self.lines.document().setDocumentMargin(0)
         self.lines.setAccessibleName("The lines that differ")
         self.lines.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._controls = [
@@ -92,8 +93,8 @@ class CompareSide(QFrame):
         ground, ink = (colours.accent_soft, colours.text) if numbers else (colours.raised, colours.muted)
         families = ", ".join(f'"{family}"' for family in font.families())
         style = f"background: {ground}; color: {ink}; font-family: {families}; font-size: {font.pointSizeF():.1f}pt"
-        self.lines.setStyleSheet(f"QPlainTextEdit {{ {style}; border-radius: 5px; }}")
-        self.lines.setFixedHeight(QFontMetrics(font).lineSpacing() * min(max(rows, 1), MOST_LINES) + 11)
+        self.lines.setStyleSheet(f"QPlainTextEdit {{ {style}; border-radius: 5px; padding: 4px; }}")
+        self.lines.setFixedHeight(QFontMetrics(font).lineSpacing() * min(max(rows, 1), MOST_LINES) + 9)
 
     def _overrule(self, name: str) -> None:
         field = self.fields[name]

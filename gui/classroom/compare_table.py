@@ -79,7 +79,7 @@ def _recorded_pair(requests: Sequence[Request], sweeps: Sequence[Sweep]) -> tupl
                 {n for axis in sweep.axes for n in axis.names},
             )
             held = [sizes.get(name) == value for name, value in points[0].sizes.items() if name not in swept]
-            pairs.append((len(held) if all(held) else -1, sweep, points))
+            pairs.append((len(held) * all(held), sweep, points))
     return max(pairs, key=lambda pair: pair[0])[1:] if pairs else None
 
 

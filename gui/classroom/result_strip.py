@@ -1,14 +1,10 @@
-"""What the hidden panels would say, on one line above the maps."""
+"""What the hidden panels would say, on two lines above the maps."""
 
 from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
 
-from warplens.analysis.trace import ThreadCounts
-
-from ..charts.controls import OneLine, row
+from ..charts.controls import OneLine
 from ..charts.correctness.verdicts import Source, Verdicts
 from ..charts.timing.reading import sizes_text
-from ..labels import plain_label
-from ..panels.gutter import compact
 from ..state import State
 
 _ROLES = {"good": "good", "bad": "error", "doubtful": "hint", "unknown": "muted"}
@@ -35,11 +31,12 @@ class ResultStrip(QFrame):
         self.setProperty("role", "card")
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._state, self._verdicts = state, verdicts
-        self.threads, self.verdict = plain_label(role="strong"), OneLine()
+        self.threads, self.verdict = OneLine("strong"), OneLine()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(10, 3, 10, 3)
         layout.setSpacing(0)
-        layout.addLayout(row(self.threads, self.verdict, spacing=20))
+        layout.addWidget(self.threads)
+        layout.addWidget(self.verdict)
         verdicts.changed.connect(self._refresh)
         self.hide()
         self._refresh()
@@ -50,10 +47,6 @@ class ResultStrip(QFrame):
             self._state.launch_trace,
             self._verdicts.of(Source.SIMULATOR),
         )
-        self.threads.setText(_short(traced.threads) if trace and traced else "")
+        self.threads.say(str(traced.threads) if trace and traced else "", "strong")
         kinds = ", ".join(dict.fromkeys(finding.kind for finding in trace.errors)) if trace else ""
         self.verdict.say(": ".join(filter(None, (verdict.word, kinds))), _ROLES[verdict.mood])
-
-
-def _short(threads: ThreadCounts) -> str:
-    return f"{'≈ ' * threads.estimated}{compact(threads.working)} of {compact(threads.launched)} threads work"

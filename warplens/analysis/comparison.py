@@ -1,6 +1,6 @@
 """Two traces side by side: their figures, the lines that differ, and which threads do the same job."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
@@ -34,13 +34,15 @@ def figures(trace: "Trace") -> dict[str, Figure]:
         launch.traffic.global_load_sectors + launch.traffic.global_store_sectors for launch in trace.launches
     )
     share = threads.working / max(threads.launched, 1)
-    return {
+    found = {
         "Threads": Figure(f"{threads.launched:,}"),
         "Working": Figure(f"{about}{threads.working:,} ({share:.0%})", -round(share, 2)),
         "Lane use": Figure(f"{about}{lane_use:.0%}", -round(lane_use, 2)),
         "Sectors": Figure(f"{about}{sectors:,.0f}", sectors),
         "Result": Figure(verdict(trace), bad=trace.failed),
     }
+    # A broken kernel cannot be the better one.
+    return {name: replace(figure, cost=None) for name, figure in found.items()} if trace.failed else found
 
 
 def verdict(trace: "Trace") -> str:

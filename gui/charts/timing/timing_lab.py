@@ -162,6 +162,7 @@ class TimingLab(QObject):
         except WarpLensError as error:
             self._complain(str(error))
             return
+        self.timings.hold()
         if shown and shown.lesson is request.lesson:
             self._window.show_request(request)
         else:

@@ -11,6 +11,7 @@ from warplens.model.errors import WarpLensError
 from warplens.model.lesson import Lesson
 from warplens.model.request import Request
 from warplens.model.results import Run
+from warplens.model.sweep_axis import BLOCK_AXES
 from warplens.model.sweep_file import load_sweep, recorded_sweeps
 from warplens.model.sweep_results import Sweep, fingerprint, point_of
 
@@ -54,6 +55,7 @@ class Timings(QObject):
         self._kept: list[Results] = []
         self._runs: list[OwnRun] = []
         self._key = ""
+        self._picked = False  # whether the user chose what is shown
         self._sweeps_begun = 0
         self._lesson = ""
         self._variant = ""
@@ -108,12 +110,17 @@ class Timings(QObject):
         return next((run for run in reversed(self._runs) if run.is_of(request)), None)
 
     def show(self, key: str) -> None:
+        self._picked = True
         self._key, self.reading = key, replace(self.reading, at=None, log_x=None, log_y=None)
         self.changed.emit()
 
     def read(self, **choices: Any) -> None:
         self.reading = replace(self.reading, **choices)
         self.changed.emit()
+
+    def hold(self) -> None:
+        """Keeps the chart on view, whatever is requested next."""
+        self._picked = True
 
     def choose(self, measured: Measured | None) -> None:
         if measured != self.chosen:
@@ -124,7 +131,7 @@ class Timings(QObject):
         own = OwnRun(
             run.request, point_of(run, run.request.variant.name), run.gpu, run.date, run.options.method
         )
-        before = self.shown
+        before, self._picked = self.shown, True
         self._runs = [*(each for each in self._runs if not own.repeats(each)), own][-MOST_RUNS:]
         self._gather_runs()
         if own in self.runs:
@@ -185,30 +192,24 @@ class Timings(QObject):
                 self._own.append(Results(f"{key} by size", name, sweep, Origin.RUNS))
 
     def _follow_request(self) -> None:
-        request = self._state.request
-        if not request or (_place(request.lesson), request.variant.name) == (self._lesson, self._variant):
+        if not (request := self._state.request):
             return
-        before, self._variant = self.shown, request.variant.name
+        before, showing = self.shown, (self._lesson, self._variant, self._key)
+        self._variant = request.variant.name
         if _place(request.lesson) != self._lesson:
             self._lesson = _place(request.lesson)
             self._read_recordings(request.lesson)
             self._gather_runs()
-            if (
-                not before
-                or before.origin in (Origin.RECORDED, Origin.RUNS)
-                or not self._is_of_lesson(before.sweep)
+            if not (
+                before and before.origin in (Origin.SWEPT, Origin.OPENED) and self._is_of_lesson(before.sweep)
             ):
-                self._key, self.reading = (
-                    next((each.key for each in self._own + self._recorded), ""),
-                    Reading(),
-                )
+                self._key = next((each.key for each in self._own + self._recorded), "")
+                self.reading, self._picked = Reading(), False
         shown = self.shown
-        if shown and shown.origin is Origin.RECORDED and not self._has_variant(shown):
-            self._key = next((each.key for each in self._recorded if self._has_variant(each)), self._key)
-        self.changed.emit()
-
-    def _has_variant(self, results: Results) -> bool:
-        return any(series.variant == self._variant for series in results.sweep.series)
+        if shown and shown.origin is Origin.RECORDED and not (self._picked and _fit(shown.sweep, request)[0]):
+            self._key = max(self._recorded, key=lambda each: _fit(each.sweep, request)).key
+        if showing != (self._lesson, self._variant, self._key):
+            self.changed.emit()
 
     def _read_recordings(self, lesson: Lesson) -> None:
         try:
@@ -223,3 +224,16 @@ class Timings(QObject):
 def _place(lesson: Lesson) -> str:
     """An edited lesson has a new name but the same folder, so its runs stay beside those from before."""
     return lesson.folder or lesson.name
+
+
+def _fit(sweep: Sweep, request: Request) -> tuple[bool, bool, int]:
+    """How well a recording suits: it has the variant, it varies the block if the user did, it has their sizes."""
+    swept = [name for axis in sweep.axes for name in axis.names]
+    blocks = any(override.block for override in request.overrides.values())
+    sizes = sweep.points[0].sizes if sweep.points else {}
+    held = [request.all_sizes.get(name) == value for name, value in sizes.items() if name not in swept]
+    return (
+        any(series.variant == request.variant.name for series in sweep.series),
+        blocks and any(name in BLOCK_AXES for name in swept),
+        len(held) * all(held),
+    )

@@ -13,7 +13,7 @@ import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 
-from warplens.analysis.target import find_lesson
+import warplens
 from warplens.analysis.tracing import Tracer, trace
 from warplens.model.errors import Cancelled
 from warplens.model.lesson import BufferSpec, LaunchSpec, Lesson, Size, Variant
@@ -135,7 +135,7 @@ def scaling(folder: Path) -> None:
 
 
 def start(folder: Path) -> None:
-    command = [sys.executable, Path(__file__).parents[1] / "main.py", "trace", "triangle:square"]
+    command = [sys.executable, str(Path(__file__).parents[1] / "main.py"), "trace", "triangle:square"]
     own_cache = os.environ | {"WARPLENS_CACHE": str(folder / "cache")}
     cold = timed(lambda: subprocess.run(command, env=own_cache, check=True, capture_output=True))
     warm = timed(lambda: subprocess.run(command, env=own_cache, check=True, capture_output=True), 5)
@@ -145,7 +145,7 @@ def start(folder: Path) -> None:
 
 def huge(folder: Path) -> None:
     n = 9000
-    tracer = Tracer(Request(*find_lesson("triangle:oversized", False), {"n": n, "m": 20000}))
+    tracer = Tracer(warplens.load("triangle:oversized", n=n, m=20000))
     started = time.perf_counter()
     while not (found := tracer.advance(0.1)).launches[0].activity.finished.any():
         pass

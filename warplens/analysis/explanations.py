@@ -231,6 +231,9 @@ _EXPLANATIONS = {
     Trouble.BARRIER_DIVERGENCE: (Kind.BARRIER_DIVERGENCE, _barrier_divergence),
     Trouble.CALLER_NOT_IN_MASK: (Kind.INVALID_WARP_MASK, _caller_not_in_mask),
     Trouble.LANE_NEVER_COMES: (Kind.INVALID_WARP_MASK, _lane_never_comes),
+    Trouble.MASKS_DIFFER: (Kind.INVALID_WARP_MASK, _lane_never_comes),
+    Trouble.MEETING_BYPASSED: (Kind.INVALID_WARP_MASK, _lane_never_comes),
+    Trouble.BARRIER_BYPASSED: (Kind.BARRIER_DIVERGENCE, _barrier_divergence),
     Trouble.TRAP: (Kind.ASSERTION_FAILED, _trap),
     Trouble.ENDLESS_WAIT: (
         Kind.NO_PROGRESS,

@@ -159,7 +159,7 @@ class Recording:
         counts = self._machine.program.table["count"][self._events["pc"][mine]]
         parts = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
         return OnDemand(
-            np.column_stack([np.repeat(mine, counts), parts]), lambda key: self._access(*key, lane=lane)
+            np.column_stack([np.repeat(mine, counts), parts]), lambda key: self._access(key[0], key[1], lane)
         )
 
     def _access(self, index: int, part: int, lane: int) -> Access:

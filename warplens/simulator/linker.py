@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 
 from ..compiler.ptx import Function, Module, Statement
+from .bypasses import mark_bypasses
 from .decoder import Decoder
 from .flow import BasicBlock, arrange
 from .operands import Op
+from .polling import mark_waits
 from .registers import Rows, assign_rows, note_unused_results
 from .widening import merge_shared_requests
 
@@ -49,7 +51,10 @@ def _routine(function: Function, decoder: Decoder) -> Routine:
     code = decoder.decode(function)
     blocks = arrange(code.items)
     note_unused_results(blocks)
-    merge_shared_requests(blocks)
+    merge_shared_requests(blocks, function, decoder.symbols)
+    mark_waits(blocks)
+    if function.is_kernel:
+        mark_bypasses(blocks)
     callees = {op.callee for block in blocks for op in block.ops if op.handler == "enter"}
     if "" in callees:
         callees = callees - {""} | _address_taken(decoder.symbols.module)

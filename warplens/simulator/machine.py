@@ -102,11 +102,11 @@ class Machine:
         )
         symbols = self.program.symbols
         for number, variable in enumerate(symbols.variables, FIRST_VARIABLE):
-            data = contents.arrays.get(_variable_key(variable.name))
-            data = symbols.initial_contents(variable) if data is None else data
-            item = variable.align if variable.align <= 8 and data.size % variable.align == 0 else 1
+            held = contents.arrays.get(_variable_key(variable.name))
+            held = symbols.initial_contents(variable) if held is None else held
+            item = variable.align if variable.align <= 8 and held.size % variable.align == 0 else 1
             space = Space.CONSTANT if variable.space == "const" else Space.GLOBAL
-            region = _bytes_region(variable.name, data.view(f"u{item}"), space)
+            region = _bytes_region(variable.name, held.view(f"u{item}"), space)
             memory.add(number, replace(region, tracked=most > 0 and space == Space.GLOBAL))
         for number, region in contents.heap.items():
             memory.add(number, replace(region, written=False))
@@ -155,7 +155,7 @@ class Machine:
         program, launch = self.program, self.launch
         detailed, warps, threads = int(self.state["detailed"]), launch.warps_per_block, launch.block.volume
         sites = allocate(state.Site, len(program.sites))
-        for name in ("line", "use", "strength", "in_library"):
+        for name in ("line", "use", "strength", "in_library", "waits"):
             sites[name] = [getattr(site, name) for site in program.sites]
         logged = LOGGED_EVENTS * (self.settings.recorded >= 0)
         tables = {

@@ -4,6 +4,7 @@ Numba compiles in processes of their own, side by side, and the object code is k
 So a warm start never imports Numba, and compiling never holds up the window.
 """
 
+import atexit
 import base64
 import contextlib
 import functools
@@ -12,10 +13,9 @@ import importlib.metadata
 import os
 import queue
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ import llvmlite.binding as llvm
 
 from ..model.errors import Cancelled, WarpLensError
 from ..model.folders import cache_folder, write_atomically
+from ..model.processes import start_python
 
 Progress = Callable[[str, float], None]
 
@@ -33,6 +34,9 @@ _DIGEST_BYTES = hashlib.sha256().digest_size
 _lock = threading.Lock()
 _addresses: dict[str, int] = {}
 _requests: dict[str, Future[bytes]] = {}
+_backlog: queue.Queue[tuple[str, Future[bytes]]] = queue.Queue()
+_quitting = threading.Event()
+_compilers: list[subprocess.Popen[str]] = []
 _idle_compilers: queue.LifoQueue[subprocess.Popen[str]] = queue.LifoQueue()
 
 
@@ -92,20 +96,22 @@ def _cached(name: str) -> bytes | None:
 
 def _start_compiler() -> subprocess.Popen[str]:
     # Numba's own optimiser is off: each handler is optimised once, whole, after linking.
-    settings = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
-    return subprocess.Popen(
-        [sys.executable, "-m", f"{__package__}.native"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
+    settings = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "PYTHONIOENCODING": "utf-8"}
+    return start_python(
+        "-m",
+        f"{__package__}.native",
+        settings=settings,
         stderr=subprocess.STDOUT,
-        text=True,
-        env=os.environ | settings,
+        encoding="utf-8",
+        errors="replace",
     )
+    _compilers.append(compiler)
+    return compiler
 
 
 def warm_up() -> None:
     """Starts a compiling process ahead of need. It ends when this process does."""
-    if _idle_compilers.empty():
+    if not _compilers:
         _idle_compilers.put(_start_compiler())
 
 
@@ -131,9 +137,28 @@ def _compile(name: str) -> bytes:
     raise WarpLensError(f"The simulator could not compile its '{name}' instruction:\n{''.join(said[-30:])}")
 
 
+def _serve_requests() -> None:
+    while not _quitting.is_set():
+        name, request = _backlog.get()
+        try:
+            request.set_result(_compile(name))
+        except Exception as error:
+            request.set_exception(error)
+
+
 @functools.cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(PROCESSES, "warplens-compile")
+def _start_serving() -> None:
+    # An executor's threads would make the program finish every waiting compile before it could quit.
+    for _ in range(PROCESSES):
+        threading.Thread(target=_serve_requests, name="warplens-compile", daemon=True).start()
+
+
+@atexit.register
+def _stop_compilers() -> None:
+    _quitting.set()
+    for compiler in _compilers:
+        compiler.kill()
+        compiler.wait()
 
 
 def _load(name: str, code: bytes) -> None:
@@ -152,7 +177,9 @@ def addresses(names: Iterable[str], cancelled: Callable[[], bool], progress: Pro
                 if (code := _cached(name)) is not None:
                     _load(name, code)
                 else:
-                    _requests[name] = _pool().submit(_compile, name)
+                    _requests[name] = Future()
+                    _backlog.put((name, _requests[name]))
+                    _start_serving()
         compiling = {name: _requests[name] for name in wanted if name not in _addresses}
     while unfinished := wait(compiling.values(), timeout=0.02).not_done:
         progress("Preparing the simulator (once only)", 1 - len(unfinished) / len(compiling))

@@ -41,6 +41,7 @@ class SiteKey:
     use: Use = Use.OTHER
     strength: Strength = Strength.PLAIN
     in_library: bool = False
+    waits: bool = False
 
 
 @dataclass
@@ -66,6 +67,7 @@ class Op:
     request_shift: int = 0
     release: Scope = Scope.NONE
     polls: bool = False
+    bypass: int = 0
 
     stored: list[Operand] = field(default_factory=list)  # a store's values, which go in `targets`
     label: str = ""  # where a branch goes

@@ -19,7 +19,7 @@ from .symbols import RESERVED_SHARED, Symbols
 
 _COPIED_FIELDS = (
     *("offset", "control", "weight", "count", "size", "shared", "frame_size"),
-    *("used_bytes", "request_size", "request_shift", "release", "polls"),
+    *("used_bytes", "request_size", "request_shift", "release", "polls", "bypass"),
 )
 _LEFT_OUT = {
     ("wmma", "mma", "wgmma", "ldmatrix", "stmatrix", "movmatrix", "tcgen05"): "tensor cores",
@@ -35,8 +35,11 @@ class UnsupportedError(WarpLensError):
 
 def refusal(kernel: Kernel, op: Op) -> UnsupportedError:
     topic = next((f" ({text})" for starts, text in _LEFT_OUT.items() if op.opcode.startswith(starts)), "")
-    place = f"{kernel.source_file}, line {op.site.line}" if op.site.line else kernel.source_file
-    message = f"{place}: the simulator does not run '{op.opcode}'{topic}. The kernel can still run on a GPU."
+    place = f"on line {op.site.line}" if op.site.line else "in a header"
+    message = (
+        f"{kernel.name} uses '{op.opcode}' {place}, which the simulator leaves out{topic}. "
+        "The kernel can still run on a GPU."
+    )
     return UnsupportedError(message, op.site.line or None)
 
 

@@ -44,7 +44,7 @@ class Field:
 
 
 @functools.cache
-def fields_of(record: type[Record]) -> dict[str, Field]:
+def fields_of(record: type) -> dict[str, Field]:
     return {name: _field(hint) for name, hint in typing.get_type_hints(record, include_extras=True).items()}
 
 
@@ -59,7 +59,7 @@ def _field(hint: typing.Any) -> Field:
 
 @functools.cache
 def dtype_of(target: type) -> np.dtype:
-    if not issubclass(target, Record):
+    if Record not in target.__mro__:
         return np.dtype(target)
     return np.dtype(
         [
@@ -72,6 +72,11 @@ def dtype_of(target: type) -> np.dtype:
         ],
         align=True,
     )
+
+
+def offset_of(record: type, name: str) -> int:
+    fields: typing.Any = dtype_of(record).fields
+    return fields[name][1]
 
 
 def allocate(target: type, shape: int | tuple[int, ...] = ()) -> np.ndarray:

@@ -43,6 +43,9 @@ def _along(axis: int) -> dict[str, Rule]:
         f"%ntid.{name}": lambda context: context.launch.block[axis],
         f"%nctaid.{name}": lambda context: context.launch.grid[axis],
         f"%ctaid.{name}": lambda context: 0,
+        f"%nclusterid.{name}": lambda context: context.launch.grid[axis],
+        f"%cluster_ctaid.{name}": lambda context: 0,
+        f"%cluster_nctaid.{name}": lambda context: 1,
     }
 
 
@@ -50,6 +53,10 @@ RULES: dict[str, Rule] = {
     **_along(0),
     **_along(1),
     **_along(2),
+    # Each block is a cluster of its own.
+    "%cluster_ctarank": lambda context: 0,
+    "%cluster_nctarank": lambda context: 1,
+    "%is_explicit_cluster": lambda context: 0,
     "%laneid": lambda context: context.threads % LANES,
     "%warpid": lambda context: context.threads // LANES,
     "%nwarpid": lambda context: SIMULATED_DEVICE.warps_per_sm,

@@ -126,11 +126,14 @@ class Trouble(IntEnum):
     BARRIER_DIVERGENCE = 5
     CALLER_NOT_IN_MASK = 6
     LANE_NEVER_COMES = 7
-    ENDLESS_WAIT = 8
-    DEADLOCK = 9
-    TRAP = 10
-    STACK_OVERFLOW = 11
-    BAD_JUMP = 12
+    MASKS_DIFFER = 8
+    BARRIER_BYPASSED = 9
+    MEETING_BYPASSED = 10
+    ENDLESS_WAIT = 11
+    DEADLOCK = 12
+    TRAP = 13
+    STACK_OVERFLOW = 14
+    BAD_JUMP = 15
 
 
 class Happening(IntEnum):
@@ -156,6 +159,7 @@ class Instruction(Record):
     handler: int
     worker: int  # the part of a memory or warp operation that depends on its type
     offset: int  # added to an address; a branch's target; a frame's size; an index
+    bypass: int  # a barrier's or meeting's own bit; for `go_past`, the bits of those left behind
     control: Int32
     weight: Int32  # 0 for what the decoder added
     guard: Int32  # a predicate's row, or -1
@@ -183,10 +187,12 @@ class Site(Record):
     use: int
     strength: int
     in_library: int
+    waits: int  # whether a loop waits on what it reads
     global_requests: int
     sectors: int
     least_sectors: int
     shared_requests: int
+    least_passes: int
     conflicts: int
 
 
@@ -242,6 +248,9 @@ class Warp(Record):
     last_synced: int  # and of its last of any lanes
     horizon: int  # the time of the latest release that it has acquired
     known: int  # a bit for each address through which it has acquired
+    bypassed: int  # the barriers and meetings that `bypassers` have gone past, last at `bypass_pc`
+    bypassers: int
+    bypass_pc: int
     logged: int
     has_reported: int
     has_marked: int

@@ -15,6 +15,7 @@ from .state import LANES, global_origin
 from .symbols import FIRST_PARAMETER, RESERVED_SHARED, Symbols, literal_bits
 
 RETURN_ADDRESS_BYTES = 8
+_OTHER_SPECIAL = r"%(pm\d|envreg|aggr_|clock_|globaltimer_|current_graph)\w*"
 
 
 def lay_out(declarations: Sequence[Declaration], start: int) -> tuple[dict[str, int], int]:
@@ -94,6 +95,7 @@ class Translation:
             return self.compute("not.b64", self.operand(text[1:].strip()))
         if text == "WARP_SZ":
             return Constant(LANES)
+        text = text.replace("%clusterid.", "%ctaid.")
         if is_special(text):
             return Special(text)
         if text.startswith("%reserved_smem_offset"):
@@ -117,10 +119,8 @@ class Translation:
             return Constant(global_origin(FIRST_PARAMETER + self.kernel_parameters.index(name))), offset
         if (address := self.symbols.address(name, self.function)) is not None:
             return Constant(address), offset
-        if not re.fullmatch(r"[A-Za-z_$%][\w$#]*", name) or re.fullmatch(
-            r"%(cluster|ncluster|pm|is_|aggr)\w*", name
-        ):
-            raise NotSimulated
+        if not re.fullmatch(r"[A-Za-z_$%][\w$#]*", name) or re.fullmatch(_OTHER_SPECIAL, name):
+            raise NotSimulated(name)
         return name, offset
 
 

@@ -5,9 +5,11 @@ They still run one by one. Only the count of bank conflicts sees the wide reques
 
 from collections import defaultdict
 
+from ..compiler.ptx import Function
 from .flow import BasicBlock
 from .operands import Constant, Op, Operand
-from .state import Strength, Use
+from .state import Strength, Use, shared_origin
+from .symbols import Symbols
 
 _ENOUGH = 4  # low zero bits, for 16 bytes
 
@@ -16,12 +18,25 @@ def _zeros_of(value: int) -> int:
     return min((value & -value).bit_length() - 1, _ENOUGH) if value else _ENOUGH
 
 
-def _known_zeros(ops: list[Op]) -> dict[Operand, int]:
+def _array_zeros(function: Function, symbols: Symbols) -> dict[Operand, int]:
+    """The assembler packs shared arrays in the order of their declarations, so one may start at an odd word."""
+    zeros: dict[Operand, int] = {}
+    start = 0
+    for array in (*symbols.module.declarations.values(), *function.declarations.values()):
+        if array in symbols.shared and not array.extern:
+            start += -start % array.align
+            zeros[Constant(shared_origin(1 + symbols.shared.index(array)))] = _zeros_of(start)
+            start += array.size
+    return zeros
+
+
+def _known_zeros(ops: list[Op], arrays: dict[Operand, int]) -> dict[Operand, int]:
     """How many low bits of each register are zero, whatever the path."""
     known: dict[Operand, int] = {target: _ENOUGH for op in ops for target in op.targets}
     known |= {
         value: _zeros_of(value.bits) for op in ops for value in op.sources if isinstance(value, Constant)
     }
+    known |= arrays
     changed = True
     while changed:
         changed = False
@@ -50,11 +65,11 @@ def _result_zeros(op: Op, zeros: list[int]) -> int:
     return 0
 
 
-def merge_shared_requests(blocks: list[BasicBlock]) -> None:
+def merge_shared_requests(blocks: list[BasicBlock], function: Function, symbols: Symbols) -> None:
     ops = [op for block in blocks for op in block.ops]
     if not any(op.shared for op in ops):
         return
-    zeros = _known_zeros(ops)
+    zeros = _known_zeros(ops, _array_zeros(function, symbols))
     for block in blocks:
         open_groups: dict[tuple[Use, Operand], list[Op]] = defaultdict(list)
         for op in [*block.ops, Op("wait")]:
@@ -75,7 +90,7 @@ def _merge(group: list[Op], aligned_bits: int) -> None:
     for width in (16, 8):
         pieces = defaultdict(list)
         for op in group if 1 << aligned_bits >= width else ():
-            if op.request_size == op.size < width:
+            if 4 <= op.request_size == op.size < width:
                 pieces[op.offset // width].append(op)
         for piece in pieces.values():
             covered = len({byte for op in piece for byte in range(op.offset, op.offset + op.size)})

@@ -15,6 +15,7 @@ from .pointers import compiled
 def find_operation(form: Form) -> Operation:
     if not form.types:
         raise NotSimulated
+    function: Callable[..., Any]
     if form.base == "cvt":
         return conversion(form)
     if form.base in ("setp", "set"):

@@ -35,6 +35,13 @@ def arrive(machine: Machine, warp: Warp, instruction: Instruction, mask: int) ->
     return Outcome.NEXT.value
 
 
+def go_past(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
+    warp.bypassed |= instruction.bypass
+    warp.bypassers |= mask
+    warp.bypass_pc = pc_of(machine, instruction)
+    return Outcome.NEXT.value
+
+
 @compiled
 def next_group(warp: Warp, remaining: int) -> int:
     return remaining & lanes_equal(warp.pcs, warp.pcs[lowest_bit(remaining)])
@@ -103,6 +110,13 @@ def try_barrier(machine: Machine, first: Warp, leader: Warp, force: int) -> bool
             if instruction.count:
                 set_lanes(row(warp, instruction.targets[0]), group, result)
             set_lanes(warp.pcs, group, pc + 1)
+    for index in range(machine.warps_per_block if lead.bypass and not force else 0):
+        warp = first[index]
+        if warp.bypassed & lead.bypass and warp.bypassers & ~warp.live:
+            machine.other_site = lead.site
+            machine.other_thread = first_thread(machine, leader) + lead_lane
+            gone, mark = warp.bypassers & ~warp.live, machine.program[warp.bypass_pc]
+            raise_incident(machine, warp, mark, gone, Trouble.BARRIER_BYPASSED.value)
     if force and not diverged:
         raise_incident(machine, leader, lead, here[leader.index], Trouble.DEADLOCK.value)
         machine.status = Status.STOPPED.value

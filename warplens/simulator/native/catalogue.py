@@ -41,6 +41,7 @@ FIXED: dict[str, Handler] = {
         ordering.synchronise,
         barriers.wait,
         barriers.arrive,
+        barriers.go_past,
         barriers.settle_barriers,
         meetings.meet,
         meetings.settle_meetings,

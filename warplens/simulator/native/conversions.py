@@ -28,7 +28,7 @@ def rounder(kind: Type, rounding: str, relu: bool = False) -> Callable[[float], 
             return 0.0
         if not math.isfinite(value):
             return value
-        exponent = max((np.float64(value).view(np.int64) >> 52 & 2047) - 1023, 1 - bias)
+        exponent = max(int(np.float64(value).view(np.int64) >> 52 & 2047) - 1023, 1 - bias)
         step = np.int64(exponent - fraction + 1023 << 52).view(np.float64)
         rounded = to_whole(value / step) * step
         return above if rounded > largest else below if rounded < -largest else rounded

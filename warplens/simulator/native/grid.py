@@ -1,6 +1,6 @@
 """Starts and ends blocks. They run one at a time, unless they wait for each other."""
 
-from ..records import dtype_of
+from ..records import offset_of
 from ..state import (
     ALL_LANES,
     BARRIERS,
@@ -19,9 +19,8 @@ from .pointers import address, call, compiled, offset_by
 from .warps import block_at, raise_incident, row, set_lanes
 
 # The fields of a warp from `live` up to `members` start each block as zeros.
-_WARP_FIELDS = dtype_of(Warp).fields or {}
-WARP_RESET_START = _WARP_FIELDS["live"][1]
-WARP_RESET_BYTES = _WARP_FIELDS["members"][1] - WARP_RESET_START
+WARP_RESET_START = offset_of(Warp, "live")
+WARP_RESET_BYTES = offset_of(Warp, "members") - WARP_RESET_START
 
 
 @compiled

@@ -47,6 +47,7 @@ def report(machine: Machine, warp: Warp, instruction: Instruction, mask: int) ->
         trouble == Trouble.RACE
         or trouble == Trouble.PLAIN_READ_OF_ATOMIC
         or trouble == Trouble.BARRIER_DIVERGENCE
+        or trouble == Trouble.BARRIER_BYPASSED
     )
     other_site = machine.other_site if paired else instruction.site
     number = find_incident(

@@ -10,9 +10,22 @@ from .pointers import call, compiled, lanes
 from .warps import pc_of, raise_incident, row, set_lanes
 
 
+@compiled
+def check_masks_agree(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> None:
+    remaining = mask
+    while remaining:
+        members = warp.members[lowest_bit(remaining)]
+        alike = remaining & lanes_equal(warp.members, members)
+        remaining &= ~alike
+        if members & mask & ~alike:
+            set_lanes(machine.offsets, alike, members & mask & ~alike)
+            raise_incident(machine, warp, instruction, alike, Trouble.MASKS_DIFFER.value)
+
+
 def meet(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
     values, masks = row(warp, instruction.sources[0]), row(warp, instruction.sources[1])
     named = left_out = 0
+    common = ALL_LANES
     for lane in lanes(mask):
         members = masks[lane] & ALL_LANES
         if not members >> lane & 1:
@@ -22,8 +35,11 @@ def meet(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> i
         warp.members[lane] = members
         warp.offers[lane] = values[lane]
         named |= members
+        common &= members
     if left_out:
         raise_incident(machine, warp, instruction, left_out, Trouble.CALLER_NOT_IN_MASK.value)
+    elif named != common:
+        check_masks_agree(machine, warp, instruction, mask)
     if instruction.count:
         warp.working |= mask
     if named & warp.live & ~mask:
@@ -58,6 +74,10 @@ def complete(machine: Machine, warp: Warp, present: int, absent: int) -> None:
         if absent:
             set_lanes(machine.offsets, group, absent)
             raise_incident(machine, warp, instruction, group, Trouble.LANE_NEVER_COMES.value)
+        gone = warp.members[lowest_bit(group)] & warp.bypassers & ~warp.live
+        if gone and warp.bypassed & instruction.bypass and not absent:
+            set_lanes(machine.offsets, group, gone)
+            raise_incident(machine, warp, instruction, group, Trouble.MEETING_BYPASSED.value)
         call(instruction.worker, machine, warp, instruction, group)
         set_lanes(warp.pcs, group, pc + 1)
 

@@ -25,7 +25,7 @@ ROUNDING = {"rz": 0, "rn": 1, "rp": 2, "rm": 3}
 FEW_LANES = 6  # above this, working out all 32 at once is quicker
 
 OPERATION_SYMBOL = "warplens_operation"
-operate = types.ExternalFunction(OPERATION_SYMBOL, types.int64(*[types.int64] * 4))
+operate: Any = types.ExternalFunction(OPERATION_SYMBOL, types.int64(*[types.int64] * 4))
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def _pinned(builder: Any, value: Any) -> Any:
 
 
 def on_registers(operation: Operation) -> Callable[[int, int, int, int], int]:
-    function = compiled(operation.function)
+    function: Any = compiled(operation.function)
     first = operation.operands[0]
     least = -(1 << first.bits - 1) if first.signed else 0
     facts = {
@@ -121,8 +121,8 @@ def on_registers(operation: Operation) -> Callable[[int, int, int, int], int]:
     }
     wanted = list(inspect.signature(operation.function).parameters)[len(operation.operands) :]
     argument_types = (*map(_numba_type, operation.operands), *[types.int64] * len(wanted))
-    function.compile(argument_types)  # type: ignore[attr-defined]
-    typed = function.nopython_signatures[-1]  # type: ignore[attr-defined]
+    function.compile(argument_types)
+    typed = function.nopython_signatures[-1]
     directed = operation.rounding != "rn"
 
     def build(context: Any, builder: Any, signature: Any, registers: Any) -> Any:

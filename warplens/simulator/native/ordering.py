@@ -69,6 +69,25 @@ def is_ordered(machine: Machine, warp: Warp, lane: int, stamp: int) -> bool:
 
 
 @compiled
+def address_key(machine: Machine, warp: Warp, lane: int) -> int:
+    target = machine.allocation
+    owner = target.number + (warp.block.serial << 17 if target.space == Space.SHARED else 0)
+    return owner * MIXER + machine.offsets[lane]
+
+
+@compiled
+def filter_bit(key: int) -> int:
+    return 1 << unsigned_shift(key * MIXER, 58)
+
+
+@compiled
+def has_seen_signal(machine: Machine, warp: Warp, lane: int, stamp: int) -> bool:
+    """A release comes after its fence, yet is itself ordered before whoever has acquired through it."""
+    acquired = warp.known & filter_bit(address_key(machine, warp, lane))
+    return acquired != 0 and stamp >> machine.time_shift <= warp.horizon
+
+
+@compiled
 def note_fence(machine: Machine, warp: Warp, mask: int, scope: int) -> None:
     now = tick(machine)
     warp.block.block_fence = now
@@ -99,15 +118,14 @@ def synchronise(machine: Machine, warp: Warp, instruction: Instruction, mask: in
     if scope:
         note_fence(machine, warp, mask, scope)
     thread = first_thread(machine, warp)
-    owner = target.number + (block.serial << 17 if target.space == Space.SHARED else 0)
     for lane in lanes(mask):
-        key = owner * MIXER + machine.offsets[lane]
+        key = address_key(machine, warp, lane)
         flag = publication(machine, ADDRESS, key)
         if use != Use.WRITE and instruction.polls:
             warp.horizon = max(warp.horizon, flag.device_time)
             warp.known |= flag.addresses
         if use != Use.READ and block.block_fence:
-            bit = 1 << unsigned_shift(key * MIXER, 58)
+            bit = filter_bit(key)
             publish(flag, 0, machine.clock, bit | warp.known)
             publish(
                 publication(machine, THREAD, thread + lane),

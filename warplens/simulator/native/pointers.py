@@ -1,5 +1,6 @@
 """Teaches Numba the records of `records.py`, and loops over the lanes of a mask."""
 
+import operator
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,12 +15,11 @@ from numba.core.imputils import (
     lower_getattr_generic,
     lower_setattr_generic,
 )
+from numba.core.types.common import SimpleIteratorType
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import intrinsic, models, register_model
 
-import operator  # isort: skip
-
-from ..records import Record, dtype_of, fields_of
+from ..records import Record, dtype_of, fields_of, offset_of
 
 Function = TypeVar("Function")
 Target = TypeVar("Target")
@@ -40,7 +40,7 @@ class Pointer(types.Type):
         super().__init__(f"{target.__name__}*")
 
 
-class LaneIterator(types.SimpleIteratorType):
+class LaneIterator(SimpleIteratorType):
     def __init__(self) -> None:
         super().__init__("lanes", types.int64)
 
@@ -68,7 +68,7 @@ def _store(builder: Any, pointer: Any, scalar: type, value: Any) -> None:
 
 
 def _field_place(builder: Any, pointer: Any, record: type, name: str) -> Any:
-    return _advance(builder, pointer, INT64((dtype_of(record).fields or {})[name][1]))
+    return _advance(builder, pointer, INT64(offset_of(record, name)))
 
 
 @infer_getattr

@@ -22,7 +22,7 @@ from ..state import (
     Warp,
 )
 from .bits import lanes_equal
-from .ordering import first_stamp, is_ordered, thread_of
+from .ordering import first_stamp, has_seen_signal, is_ordered, thread_of
 from .pointers import address, compiled, lanes, offset_by
 from .warps import raise_incident
 
@@ -42,6 +42,10 @@ def check(machine: Machine, warp: Warp, instruction: Instruction, lane: int, cel
         return
     if mine.use == Use.WRITE and theirs.use == Use.WRITE and not machine.changed >> lane & 1:
         return
+    if theirs.strength != Strength.PLAIN:
+        is_flag = mine.strength != Strength.PLAIN and (mine.waits or theirs.waits)
+        if is_flag or (theirs.use != Use.READ and has_seen_signal(machine, warp, lane, earlier)):
+            return
     reader, writer = (mine, theirs) if mine.use == Use.READ else (theirs, mine)
     trouble = Trouble.RACE.value
     if reader.use == Use.READ and writer.strength >= Strength.ATOMIC:

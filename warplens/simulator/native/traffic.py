@@ -1,6 +1,6 @@
 """Counts the sectors of a global request, and the bank conflicts of a shared one."""
 
-from ..state import ALL_LANES, LANES, Instruction, Machine, Site
+from ..state import ALL_LANES, LANES, Instruction, Machine, Site, Use
 from .bits import count_bits, lanes_below, lanes_equal, lowest_bit
 from .pointers import compiled, lanes, stack_row
 
@@ -57,21 +57,27 @@ def count_conflicts(machine: Machine, instruction: Instruction, site: Site, mask
     first = offsets[lowest_bit(mask)] & -4
     for lane in range(LANES):
         units[lane] = offsets[lane] - first
-    if not mask & ~lanes_below(units, PASS_BYTES - instruction.size + 1):
+    if size <= 4 and not mask & ~lanes_below(units, PASS_BYTES - 3):
+        site.least_passes += 1
         return
 
-    # Wide requests are served half or a quarter of the warp at a time; twice that if lanes pair up.
+    # Wide requests are served half or a quarter of the warp at a time; twice that if loading lanes pair up.
     unit_bits = lowest_bit(size) if size > 4 else 2
     group_lanes = PASS_BYTES >> unit_bits
     bank_mask = group_lanes - 1
-    if size > 4 and (in_pairs(machine, mask, 1) or in_pairs(machine, mask, 2)):
+    if size > 4 and site.use == Use.READ and (in_pairs(machine, mask, 1) or in_pairs(machine, mask, 2)):
         group_lanes *= 2
+    if not mask & ~lanes_below(units, PASS_BYTES - size + 1):
+        for group in range(0, LANES, group_lanes):
+            site.least_passes += mask >> group & (1 << group_lanes) - 1 != 0
+        return
     for lane in range(LANES):
         units[lane] = offsets[lane] + instruction.request_shift >> unit_bits
     tallies = stack_row()
     conflicts = 0
     for group in range(LANES // group_lanes):
         remaining = mask & ALL_LANES >> LANES - group_lanes << group * group_lanes
+        site.least_passes += remaining != 0
         for bank in range(BANKS):
             tallies[bank] = 0
         passes = 1

@@ -4,7 +4,6 @@ Numba compiles in processes of their own, side by side, and the object code is k
 So a warm start never imports Numba, and compiling never holds up the window.
 """
 
-import atexit
 import base64
 import contextlib
 import functools
@@ -35,8 +34,6 @@ _lock = threading.Lock()
 _addresses: dict[str, int] = {}
 _requests: dict[str, Future[bytes]] = {}
 _backlog: queue.Queue[tuple[str, Future[bytes]]] = queue.Queue()
-_quitting = threading.Event()
-_compilers: list[subprocess.Popen[str]] = []
 _idle_compilers: queue.LifoQueue[subprocess.Popen[str]] = queue.LifoQueue()
 
 
@@ -97,7 +94,7 @@ def _cached(name: str) -> bytes | None:
 def _start_compiler() -> subprocess.Popen[str]:
     # Numba's own optimiser is off: each handler is optimised once, whole, after linking.
     settings = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "PYTHONIOENCODING": "utf-8"}
-    return start_python(
+    compiler = start_python(
         "-m",
         f"{__package__}.native",
         settings=settings,
@@ -105,13 +102,12 @@ def _start_compiler() -> subprocess.Popen[str]:
         encoding="utf-8",
         errors="replace",
     )
-    _compilers.append(compiler)
-    return compiler
 
 
+@functools.cache
 def warm_up() -> None:
     """Starts a compiling process ahead of need. It ends when this process does."""
-    if not _compilers:
+    if _idle_compilers.empty() and not _requests:
         _idle_compilers.put(_start_compiler())
 
 
@@ -138,7 +134,7 @@ def _compile(name: str) -> bytes:
 
 
 def _serve_requests() -> None:
-    while not _quitting.is_set():
+    while True:
         name, request = _backlog.get()
         try:
             request.set_result(_compile(name))
@@ -151,14 +147,6 @@ def _start_serving() -> None:
     # An executor's threads would make the program finish every waiting compile before it could quit.
     for _ in range(PROCESSES):
         threading.Thread(target=_serve_requests, name="warplens-compile", daemon=True).start()
-
-
-@atexit.register
-def _stop_compilers() -> None:
-    _quitting.set()
-    for compiler in _compilers:
-        compiler.kill()
-        compiler.wait()
 
 
 def _load(name: str, code: bytes) -> None:

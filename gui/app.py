@@ -7,11 +7,12 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEventLoop, QRectF, QSize, Qt, QTimer
+from PySide6.QtCore import QEventLoop, QRectF, QSize, Qt, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon, QPainter
 from PySide6.QtWidgets import QApplication
 
 from warplens.model.errors import WarpLensError
+from warplens.model.processes import end_processes
 from warplens.model.request import Request
 
 from . import theme
@@ -26,11 +27,26 @@ SWITCH_SECONDS = 0.0005
 POLL_MILLISECONDS = 100
 
 
+def _explain_failure_to_start(kind: QtMsgType, context: object, message: str) -> None:
+    """Qt would abort, with advice to reinstall."""
+    if kind != QtMsgType.QtFatalMsg:
+        print(message, file=sys.stderr)
+        return
+    print(
+        "warplens: Qt cannot open the display. `warplens doctor` says what to do.",
+        file=sys.stderr,
+        flush=True,
+    )
+    os._exit(WarpLensError.exit_status)
+
+
 def application() -> QApplication:
     existing = QApplication.instance()
     if isinstance(existing, QApplication):
         return existing
+    qInstallMessageHandler(_explain_failure_to_start)
     made = QApplication(["warplens"], applicationName="WarpLens")
+    qInstallMessageHandler(None)
     made.setStyle("Fusion")
     made.setWindowIcon(QIcon(str(theme.ASSETS / "icon.svg")))
     return made
@@ -103,7 +119,8 @@ def _close_on_signals(window: "Window") -> None:
 
 def _leave(status: int) -> int:
     """A thread still inside a compiler or a large copy cannot be stopped, and would crash Python's teardown."""
-    if any(thread.name in ("simulator", "imports") for thread in threading.enumerate()):
+    if threading.active_count() > 1:
+        end_processes()
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(status)

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from typer import echo, style
 
@@ -25,10 +26,7 @@ from .output import print_json, wrapped
 from .window import has_display
 
 _START_QT = "from PySide6.QtWidgets import QApplication; QApplication([])"
-_QT_LIBRARIES = (
-    "libegl1 libgl1 libxkbcommon0 libxkbcommon-x11-0 libdbus-1-3 libfontconfig1 libxcb-cursor0 libxcb-icccm4 "
-    "libxcb-keysyms1 libxcb-shape0 libxcb-image0 libxcb-render-util0 libglib2.0-0 fonts-dejavu-core"
-)
+_DEBIAN_PACKAGES = Path(__file__).with_name("debian-packages.txt")  # scripts/setup reads it too
 
 
 @dataclass(frozen=True)
@@ -120,7 +118,8 @@ def _window() -> Verdict:
     if complaint := _qt_complaint():
         remedy = "Reinstall it with: pip install --force-reinstall PySide6-Essentials"
         if sys.platform == "linux":
-            remedy = f"Check the display, or on Debian or Ubuntu run: sudo apt-get install {_QT_LIBRARIES}"
+            packages = " ".join(_DEBIAN_PACKAGES.read_text(encoding="utf-8").split())
+            remedy = f"Check the display, or on Debian or Ubuntu run: sudo apt-get install {packages}"
         return Verdict("window", "missing-library", f"Qt does not start: {complaint}", remedy)
     if not has_display():
         message = "There is no display. Every command still works, and so does --screenshot."

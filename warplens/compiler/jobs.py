@@ -4,7 +4,6 @@ import atexit
 import contextlib
 import pickle
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -16,6 +15,7 @@ import psutil
 
 from ..model import limits
 from ..model.errors import Cancelled, WarpLensError
+from ..model.processes import start_python
 from .nvrtc import require_nvrtc
 
 _KEPT_WORKERS = 2  # one for each build
@@ -40,13 +40,10 @@ class Outcome:
 class _Worker:
     def __init__(self) -> None:
         library = require_nvrtc().library
-        self.process = subprocess.Popen(
-            [sys.executable, "-I", "-S", str(Path(__file__).with_name("nvrtc_worker.py")), library],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+        self.process = start_python(
+            *("-I", "-S", str(Path(__file__).with_name("nvrtc_worker.py")), library),
             stderr=subprocess.DEVNULL,
             cwd=Path(__file__).parent,  # NVRTC would otherwise look for headers wherever WarpLens was started
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._requests = cast(IO[bytes], self.process.stdin)
         self._answers = cast(IO[bytes], self.process.stdout)

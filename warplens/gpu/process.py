@@ -1,22 +1,20 @@
 """The parent's end of the worker process.
 
 A fault spoils a CUDA context for good and a kernel cannot be interrupted, so the cure for both is a new
-process. It is a plain subprocess: multiprocessing would run the user's own script again in it.
+process.
 """
 
 import contextlib
-import os
 import pickle
 import queue
 import subprocess
-import sys
 import tempfile
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import IO, Any
 
+from ..model.processes import start_python
 from ..model.results import GpuFailure
 from .messages import GREETING, Job, Progress, Raised, Result, send
 
@@ -26,15 +24,7 @@ OnProgress = Callable[[str, float], None]
 class WorkerProcess:
     def __init__(self) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115  (closed by stop)
-        self._process = subprocess.Popen(
-            # -P: a file in the working folder must not stand in for a library.
-            [sys.executable, "-P", "-m", f"{__package__}.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._errors,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(p).absolute()) for p in sys.path)},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self._process = start_python("-m", f"{__package__}.worker", stderr=self._errors)
         self._messages: queue.SimpleQueue[Progress | Result | Raised | None] = queue.SimpleQueue()
         threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
 

@@ -94,7 +94,7 @@ def _cached(name: str) -> bytes | None:
 def _start_compiler() -> subprocess.Popen[str]:
     # Numba's own optimiser is off: each handler is optimised once, whole, after linking.
     settings = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "PYTHONIOENCODING": "utf-8"}
-    compiler = start_python(
+    return start_python(
         "-m",
         f"{__package__}.native",
         settings=settings,

@@ -84,13 +84,13 @@ def measure_start() -> None:
     report("warm start to the first map", seconds[1:], 2)
 
 
-def measure_drag(window: Any, target: str, **sizes: int) -> None:
+def measure_drag(window: Any, target: str, n: int) -> None:
     """Moves the slider to and fro just below 65,536 threads, as soon as each picture is drawn."""
     from PySide6.QtCore import Qt, QTimer
 
     import warplens
 
-    window.show_request(warplens.load(target, **sizes))
+    window.show_request(warplens.load(target, n=n))
     run_until(lambda: window.settled)
     slider, drawn, beats = window.launch_panel.sizes.rows["n"].slider, [], [time.perf_counter()]
 

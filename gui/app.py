@@ -45,7 +45,8 @@ def application() -> QApplication:
     if isinstance(existing, QApplication):
         return existing
     qInstallMessageHandler(_explain_failure_to_start)
-    made = QApplication(["warplens"], applicationName="WarpLens")
+    made = QApplication(["warplens"])
+    made.setApplicationName("WarpLens")
     qInstallMessageHandler(None)
     made.setStyle("Fusion")
     made.setWindowIcon(QIcon(str(theme.ASSETS / "icon.svg")))

@@ -149,7 +149,7 @@ class Frame(QMainWindow):
 
     @property
     def page(self) -> QWidget:
-        return self._pages.currentWidget()
+        return self._pages.currentWidget() or self.workbench
 
     def menu(self, name: str) -> QMenu:
         """File, View, Run or Help."""

@@ -127,6 +127,8 @@ class State(QObject):
         self._detail_timer.stop()
         self._worker.start(request if self.plan else None)
         self.set_overlay(None)
+        if launch != self.launch:
+            self._start_afresh(Selection())
         self.request_changed.emit()
         if launch != self.launch:
             self.launch_changed.emit()

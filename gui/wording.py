@@ -4,6 +4,9 @@ from warplens.analysis.activity import ThreadState
 from warplens.model.finding import ThreadId
 from warplens.model.plan import Launch
 
+from .labels import counted
+from .state import State
+
 STATE_WORDS = {
     ThreadState.UNKNOWN: "not simulated in detail yet",
     ThreadState.IDLE: "idle",
@@ -16,3 +19,25 @@ STATE_WORDS = {
 
 def thread_name(launch: Launch, thread: ThreadId) -> str:
     return f"thread {launch.block.name_of(thread.thread)} of block {launch.grid.name_of(thread.block)}"
+
+
+def line_facts(state: State, line: int) -> list[str]:
+    """How many threads ran a line and what its accesses cost, a sentence for each."""
+    survey, traced, facts = state.survey, state.launch_trace, []
+    if survey and traced and line in survey.line_threads:
+        about, sampled = ("About ", " (sampled)") if survey.sampled else ("", "")
+        ran = f"{survey.line_threads[line]:,} of {traced.launch.threads:,}"
+        facts.append(f"{about}{ran} threads ran this line{sampled}.")
+    if traced and (traffic := traced.traffic.lines.get(line)):
+        sampled = " (sampled)" * traced.sampled
+        if requests := traffic.load_requests + traffic.store_requests:
+            facts.append(
+                f"Global memory{sampled}: {traffic.sectors_per_request:.3g} sectors of 32 bytes for each request of "
+                f"a warp, where {traffic.least_sectors / requests:.3g} could hold the data."
+            )
+        if traffic.shared_requests:
+            conflicts = counted(traffic.bank_conflicts, "bank conflict")
+            facts.append(
+                f"Shared memory{sampled}: {conflicts} in {counted(traffic.shared_requests, 'request')}."
+            )
+    return facts

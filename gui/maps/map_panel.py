@@ -5,12 +5,12 @@ from functools import partial
 
 from PySide6.QtCore import QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from warplens.model.device import broken_limits
 
 from .. import theme
-from ..labels import plain_label
+from ..labels import link_button, plain_label
 from ..picture import Picture
 from ..state import State
 from ..theme import Theme
@@ -73,8 +73,8 @@ class MapPanel(QWidget):
             ("+", "Zoom in (+, or the wheel)", ZOOM_STEP),
             ("Fit", "Show the whole map (0)", 0),
         ):
-            button = QToolButton(text=text, toolTip=tip, focusPolicy=Qt.FocusPolicy.NoFocus)
-            button.setProperty("role", "link")
+            button = link_button(text, tip)
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             button.clicked.connect(partial(self._zoom, factor))
             self.header.addWidget(button)
         layout = QVBoxLayout(self)

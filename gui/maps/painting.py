@@ -5,7 +5,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
 
 from .camera import Camera
-from .pixels import CLEAR, is_dark
+from .pixels import CLEAR, DARK_INK, LIGHT_INK, is_dark
 from .rulers import paint_rulers
 from .scene import Mark, Scene, Span
 from .strokes import border_pen, edges, hatch, pixel_font
@@ -131,7 +131,7 @@ def _paint_captions(painter: QPainter, scene: Scene, camera: Camera, span: Span,
     xs = (camera.origin[0] + (columns + 0.5) * camera.scale[0]).tolist()
     ys = (camera.origin[1] + (rows + 0.5) * camera.scale[1] + 0.36 * size).tolist()
     dark = np.where(colours == CLEAR, scene.theme.dark, is_dark(colours)).ravel()
-    for ink, chosen in (("#ffffff", dark), ("#1b2330", ~dark)):
+    for ink, chosen in ((LIGHT_INK, dark), (DARK_INK, ~dark)):
         painter.setPen(QColor(ink))
         for cell in np.flatnonzero(chosen).tolist():
             parts = lines.get(texts[cell], ())

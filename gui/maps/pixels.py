@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 CLEAR = np.uint32(0)  # lets the hatching for "not simulated" show through
+LIGHT_INK, DARK_INK = "#ffffff", "#1b2330"
 
 
 @cache
@@ -43,3 +44,7 @@ def faded(colours: np.ndarray, background: str) -> np.ndarray:
 def is_dark(colours: np.ndarray) -> np.ndarray:
     red, green, blue = (colours >> shift & 255 for shift in (16, 8, 0))
     return 0.299 * red + 0.587 * green + 0.114 * blue < 138
+
+
+def ink_on(colour: str) -> str:
+    return LIGHT_INK if is_dark(pixels(colour))[0] else DARK_INK

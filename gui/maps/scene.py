@@ -104,4 +104,6 @@ class Scene(ABC):
 
 
 def short_number(value: float, digits: int = 4) -> str:
-    return f"{value:.{digits}g}" if isinstance(value, float) else str(int(value))
+    if not isinstance(value, float):
+        return str(int(value))
+    return f"{value:.0f}" if 10**digits <= abs(value) + 0.5 < 1e6 else f"{value:.{digits}g}"

@@ -66,6 +66,8 @@ class ThreadLayout:
 
     @property
     def arrangement(self) -> str:
+        if self.sheet.depth > 1:
+            return "a slice for each z"
         if self.grid.y * self.block.y == 1:
             return f"1D, in rows of {self.sheet.width:,}" if self.sheet.height > 1 else "x across"
         if self.tile != self.block[:2]:

@@ -55,6 +55,8 @@ class ThreadScene(Scene):
         self.coarse = self._traced.sampled
         self.title = f"Threads: {self._traced.threads}"
         self.caption = f"A cell for each thread: {self.layout.arrangement}"
+        if (line := self._selection.line) and not self._overlay:
+            self.caption = f"The threads that ran line {line}. Esc goes back."
         if thread := self._selection.thread:
             columns, rows = self._cells([thread])
             self.cursor = int(columns[0]), int(rows[0])
@@ -111,8 +113,9 @@ class ThreadScene(Scene):
         survey = self._state.survey_of(blocks)
         if survey is None:
             return colours
-        lit = np.where(colours == pixel(self.theme.idle), pixel(self.theme.read), colours)
-        colours = np.where(survey.ran(line, blocks, threads), lit, faded(colours, self.theme.panel))
+        colours = np.where(
+            survey.ran(line, blocks, threads), pixel(self.theme.working), pixel(self.theme.idle)
+        )
         return np.where(survey.covers(blocks), colours, CLEAR)
 
     def _lane_colours(self) -> np.ndarray:
@@ -207,11 +210,8 @@ class ThreadScene(Scene):
             keys += [Key("races", (theme.racing,))] * bool(activity.racing.any())
             keys += [Key("still running", (theme.unfinished,))] * (not activity.finished.all())
         if (line := self._selection.line) and self._state.survey:
-            keys = [key for key in keys if key.label != "idle"]
-            keys += [
-                Key(f"idle, but ran line {line}", (theme.read,)),
-                Key("pale: did not run it", look="note"),
-            ]
+            keys = [Key(f"ran line {line}", (theme.working,)), Key("did not", (theme.idle,))]
+            partial |= not self._state.survey.covers(np.array([0, self._launch.grid.volume - 1])).all()
         if self._traced.sampled:
             keys.append(Key("not simulated (sampled)", look="hatch"))
         elif partial:

@@ -60,10 +60,6 @@ class CodeView(QPlainTextEdit):
         self._restyle()
         self._show_source()
 
-    def show_counts(self, shown: bool) -> None:
-        self.gutter.shows_counts = shown
-        self.gutter.update()
-
     def set_diagnostics(self, diagnostics: Sequence[tuple[int, str]]) -> None:
         self._diagnostics = dict(diagnostics)
         self._mark_lines()
@@ -167,7 +163,7 @@ class CodeView(QPlainTextEdit):
             errors = [each for each in getattr(error, "diagnostics", ()) if each.severity == "error"]
             problems |= {each.line: each.message for each in errors} or {error.line or 0: str(error)}
         tints |= dict.fromkeys(problems, _tint(colours.faulting, 0.22))
-        if self.matches_trace and state.trace and self.gutter.shows_counts:
+        if self.matches_trace and state.trace:
             for finding in reversed(state.trace.findings):
                 chosen = finding is state.selection.finding
                 if chosen or (finding.severity == "error" and finding.launch == state.launch):

@@ -9,9 +9,8 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSizePolicy, QVB
 from warplens.model.finding import Finding
 
 from .. import theme
-from ..labels import plain_label, set_role
+from ..labels import link_button, plain_label, set_role
 from ..state import State
-from .sizes import link_button
 
 MOST_FINDINGS = 50
 MOST_PRINTED = 20_000
@@ -76,7 +75,8 @@ class FindingsPanel(QScrollArea):
     repair_wanted = Signal(str)  # a variant's name
 
     def __init__(self, state: State) -> None:
-        super().__init__(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._state = state
         self.rows: list[FindingRow] = []
         self.verdict, self.checked = plain_label(wrap=True), plain_label(role="muted", wrap=True)

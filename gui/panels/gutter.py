@@ -10,8 +10,9 @@ from PySide6.QtGui import QColor, QFontMetricsF, QHelpEvent, QMouseEvent, QPaint
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from .. import theme
-from ..labels import counted, plain_tip
+from ..labels import plain_tip
 from ..state import State
+from ..wording import line_facts
 
 if TYPE_CHECKING:
     from warplens.analysis.traffic import LineTraffic
@@ -23,7 +24,7 @@ UNITS = "kMGTPEZ"
 WASTEFUL = 1.5  # times the fewest sectors that the bytes need
 
 
-def compact(count: int, estimated: bool) -> str:
+def compact(count: int, estimated: bool = False) -> str:
     """At most five characters."""
     if count < (1000 if estimated else 100_000):
         return "≈" * estimated + str(count)
@@ -46,7 +47,6 @@ class Gutter(QWidget):
     def __init__(self, code: "CodeView", state: State) -> None:
         super().__init__(code)
         self._code, self._state = code, state
-        self.shows_counts = True
         self.measure()
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
@@ -72,7 +72,7 @@ class Gutter(QWidget):
 
     def _figures(self, line: int) -> "tuple[int | None, LineTraffic | None]":
         survey, traced = self._state.survey, self._state.launch_trace
-        if not (self.shows_counts and self._code.matches_trace and traced):
+        if not (self._code.matches_trace and traced):
             return None, None
         return survey.line_threads.get(line) if survey else None, traced.traffic.lines.get(line)
 
@@ -117,24 +117,8 @@ class Gutter(QWidget):
             painter.drawText(QRectF(0, row.y(), memory, row.height()), RIGHT, "≈" * traced.sampled + text)
 
     def explain(self, line: int) -> str:
-        (count, traffic), state = self._figures(line), self._state
-        parts = [self._code.problems.get(line, "")]
-        if count is not None and state.survey:
-            about, sampled = ("About ", " (sampled)") if state.survey.sampled else ("", "")
-            parts.append(f"{about}{counted(count, 'thread')} ran line {line}{sampled}. Click to light them.")
-        if traffic and traffic.sectors_per_request is not None:
-            parts.append(
-                f"Sectors of 32 bytes for each of a warp's requests: {traffic.sectors_per_request:.3g}."
-            )
-        if traffic and traffic.shared_requests:
-            conflicts, requests = (
-                counted(traffic.bank_conflicts, "bank conflict"),
-                counted(traffic.shared_requests, "request"),
-            )
-            parts.append(f"{conflicts} in {requests} to shared memory.")
-        if traffic and state.launch_trace and state.launch_trace.sampled:
-            parts.append("The memory figures are estimates from a sample.")
-        return "\n".join(filter(None, parts))
+        facts = line_facts(self._state, line) if self._code.matches_trace else []
+        return "\n".join(filter(None, [self._code.problems.get(line), *facts]))
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:

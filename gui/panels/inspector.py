@@ -17,7 +17,7 @@ from ..elements import Elements
 from ..labels import counted
 from ..maps.scene import short_number
 from ..state import State
-from ..wording import STATE_WORDS, thread_name
+from ..wording import STATE_WORDS, line_facts, thread_name
 
 FIRST_ACCESSES = 40
 LAST_ACCESSES = 20
@@ -59,6 +59,8 @@ class Inspector(QTextBrowser):
             rows += self._element_rows(selection.element)
         if state.launched and selection.thread:
             rows += self._thread_rows(selection.thread)
+        if state.launched and selection.line:
+            rows.append((f"line {selection.line}", "<br>".join(line_facts(state, selection.line))))
         cells = (
             f"<td style='color:{muted}; padding-right:10px; white-space:pre'>{name}</td><td width='100%'>{text}</td>"
             if name

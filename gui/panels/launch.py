@@ -11,10 +11,12 @@ from warplens.model.plan import Launch
 from warplens.model.request import Override
 
 from .. import theme
-from ..labels import ElidedLabel, counted, plain_label, plain_tip, set_role
+from ..labels import ElidedLabel, counted, link_button, plain_label, plain_tip, set_role
 from ..state import State
 from .number_box import NumberBox
-from .sizes import SizesForm, link_button
+from .sizes import SizesForm
+
+ROOM_FOR_DIGITS = 8
 
 
 class LaunchControl(QWidget):
@@ -62,10 +64,15 @@ class LaunchControl(QWidget):
             return
         value = getattr(launch, self._field)
         numbers = list(value) if self._unit else [value]
+        crowded, symbols = (
+            sum(len(str(number)) for number in numbers) > ROOM_FOR_DIGITS,
+            NumberBox.ButtonSymbols,
+        )
         for position, (box, number) in enumerate(zip(self.boxes, numbers, strict=True)):
             box.show_number(number)
             if self._unit and not any(each.hasFocus() for each in self.boxes):
-                self._sides.setStretch(2 * position + 1, len(str(number)) + 4)
+                self._sides.setStretch(2 * position + 1, len(str(number)) + (2 if crowded else 4))
+                box.setButtonSymbols(symbols.NoButtons if crowded else symbols.UpDownArrows)
         words = [counted(value.volume, self._unit)] if self._unit else []
         self._total.setText(", ".join(words + ["guessed"] * (guessed and not overruled)))
         self.setToolTip("Set by you" if overruled else "Follows the sizes until you set it")
@@ -104,9 +111,8 @@ class LaunchPanel(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self.phases = QComboBox(
-            toolTip="This variant launches several kernels in turn. Choose the one to look at."
-        )
+        self.phases = QComboBox()
+        self.phases.setToolTip("This variant launches several kernels in turn. Choose the one to look at.")
         self.phases.setAccessibleName("Phase")
         self.phases.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.phases.activated.connect(state.set_launch)
@@ -129,7 +135,8 @@ class LaunchPanel(QWidget):
         for widget in (self.sizes, self.phases, *self.controls.values()):
             rows.addWidget(widget)
         rows.addStretch()
-        scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(form)
         summary = QVBoxLayout()
         summary.setContentsMargins(6, 4, 6, 5)

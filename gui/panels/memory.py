@@ -8,16 +8,15 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from warplens.model.finding import Element, ThreadId
+from warplens.model.finding import Element, Finding, ThreadId
 from warplens.model.geometry import WARP_SIZE
 
 from .. import theme
-from ..labels import ElidedLabel, empty_label, plain_label
+from ..labels import ElidedLabel, empty_label, link_button, plain_label
 from ..maps.strokes import pixel_font
 from ..picture import Picture
 from ..state import State
 from .memory_drawing import MemoryDrawing
-from .sizes import link_button
 
 if TYPE_CHECKING:
     from warplens.analysis.requests import WarpRequest
@@ -25,6 +24,12 @@ if TYPE_CHECKING:
 VERBS = {"read": "reads", "write": "writes", "atomic": "updates"}
 PAGE_SIZE = QSize(760, 300)
 SEARCHED_REQUESTS = 40
+
+
+def _blame(request: "WarpRequest", finding: Finding) -> tuple[bool, int, int]:
+    """How likely it is that the finding is about this request."""
+    named = finding.element is not None and finding.element.buffer == request.buffer
+    return named, int((~request.legal).sum()), request.cost - request.least
 
 
 class MemoryPanel(QWidget):
@@ -83,12 +88,9 @@ class MemoryPanel(QWidget):
             if recording and self._state.launch_trace:
                 warps = range(self._state.launch_trace.launch.warps_per_block) if warp is None else [warp]
                 self._requests = next(filter(len, (recording.requests_at(each, line) for each in warps)), ())
-                if finding:
-                    waste = [
-                        each.cost - each.least + (~each.legal).sum()
-                        for each in self._requests[:SEARCHED_REQUESTS]
-                    ]
-                    self._position = waste.index(max(waste)) if waste else 0
+                if finding and len(self._requests):
+                    blame = [_blame(each, finding) for each in self._requests[:SEARCHED_REQUESTS]]
+                    self._position = blame.index(max(blame))
         self.empty.setText(self._why_empty(recording is not None, warp, line))
         self._show_request()
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
 from warplens.model.geometry import WARP_SIZE
 
+from ..maps.pixels import ink_on
 from ..maps.strokes import pixel_font
 from ..theme import Theme
 
@@ -37,15 +38,15 @@ class MemoryDrawing:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(pixel_font(self._type))
         ends = self._paint_banks(painter) if request.shared else self._paint_sectors(painter)
-        painter.setFont(pixel_font(min(self._type, self._pitch * 0.68)))
+        painter.setFont(pixel_font(min(self._type, max(self._pitch * 0.6, 8))))
         colours = dict.fromkeys(request.lanes.tolist(), theme.faulting) | {
             lane: end[1] for lane, end in ends.items()
         }
         for lane in range(WARP_SIZE):
             box = self.lane_box(lane)
             painter.fillRect(box, QColor(colours.get(lane, theme.idle)))
-            if self._pitch >= 15 or lane % 4 == 0:
-                painter.setPen(QColor("#ffffff" if colours.get(lane) == theme.working else theme.text))
+            if self._pitch >= 12.5 or lane % 4 == 0:
+                painter.setPen(QColor(ink_on(colours.get(lane, theme.idle))))
                 painter.drawText(box.adjusted(-4, 0, 4, 0), CENTRE, str(lane))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for lane, (end, colour) in ends.items():
@@ -123,7 +124,7 @@ class MemoryDrawing:
             box = self.lane_box(bank).translated(0, top - area.top())
             painter.fillRect(box, QColor(colours[bank]))
             if count > 1:
-                painter.setPen(QColor("#1b2330" if request.conflicts else "#ffffff"))
+                painter.setPen(QColor(ink_on(colours[bank])))
                 painter.drawText(box.adjusted(-4, 0, 4, 0), CENTRE, str(count))
             if bank % 4 == 0:
                 painter.setPen(QColor(theme.muted))

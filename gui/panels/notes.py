@@ -16,7 +16,8 @@ class NotesPanel(QTextBrowser):
     link_clicked = Signal(str)
 
     def __init__(self, state: State) -> None:
-        super().__init__(openLinks=False, placeholderText=NO_NOTES)
+        super().__init__(openLinks=False)
+        self.setPlaceholderText(NO_NOTES)
         self.setAccessibleName("Notes")
         self.document().setDocumentMargin(9)
         self.document().setIndentWidth(24)

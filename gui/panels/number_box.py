@@ -1,6 +1,7 @@
 """A spin box for any number that a kernel takes, and a slider to go with it."""
 
 import math
+from typing import Any
 
 from PySide6.QtCore import QLocale, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QDoubleValidator
@@ -49,7 +50,7 @@ class NumberBox(QDoubleSpinBox):
     def valueFromText(self, text: str) -> float:
         return super().valueFromText(text) if self._whole else self.locale().toDouble(text)[0]
 
-    def validate(self, text: str, position: int) -> object:
+    def validate(self, text: str, position: int) -> Any:
         if self._whole:
             return super().validate(text, position)
         validator = QDoubleValidator()

@@ -14,7 +14,8 @@ from ..state import State
 
 
 def _picker(name: str, characters: int) -> QComboBox:
-    picker = QComboBox(maxVisibleItems=20, minimumContentsLength=characters, toolTip=name)
+    picker = QComboBox(maxVisibleItems=20, minimumContentsLength=characters)
+    picker.setToolTip(name)
     picker.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     picker.setAccessibleName(name)
     return picker

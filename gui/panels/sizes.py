@@ -3,20 +3,14 @@
 from functools import partial
 
 from msgspec import structs
-from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from warplens.model.expression import Number
 from warplens.model.lesson import Size
 
-from ..labels import ElidedLabel, plain_label, plain_tip
+from ..labels import ElidedLabel, link_button, plain_label, plain_tip
 from ..state import State
 from .number_box import NumberBox, NumberSlider
-
-
-def link_button(text: str, tip: str = "") -> QToolButton:
-    button = QToolButton(text=text, toolTip=tip)
-    button.setProperty("role", "link")
-    return button
 
 
 class SizeRow(QWidget):

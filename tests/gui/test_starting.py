@@ -1,0 +1,80 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from warplens.gui.settings import Settings
+from warplens.gui.window import Window
+
+QUIT_WHILE_BUSY = """
+import sys
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+import warplens
+from warplens.gui import app
+app.application()
+QTimer.singleShot(int(sys.argv[1]), QApplication.closeAllWindows)
+sys.exit(app.open_window(warplens.load("triangle:oversized", n=2000, m=20000)))
+"""
+
+
+def start(qtbot, path):
+    window = Window(Settings(path))
+    qtbot.addWidget(window)
+    window.show()
+    window.open_last()
+    return window
+
+
+def test_the_last_lesson_and_the_layout_come_back(qtbot, tmp_path):
+    first = start(qtbot, tmp_path / "settings.json")
+    first.open_variant("linear")
+    first.splitters["maps"].setSizes([500, 0])
+    first.close()
+    second = start(qtbot, tmp_path / "settings.json")
+    assert second.state.request.target == "triangle:linear"
+    assert second.splitters["maps"].sizes()[1] == 0
+
+
+def test_settings_of_format_1_are_still_read(qtbot, tmp_path):
+    shutil.copy(Path(__file__).with_name("settings-format-1.json"), tmp_path / "settings.json")
+    assert start(qtbot, tmp_path / "settings.json").state.request.target == "vector-add:grid-stride"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        b"\xff\x00{",
+        b"[1]",
+        b'{"lesson": 3, "variant": "gone", "geometry": "AAAA", "splitters": {"top": [-5, 1e99]}}',
+    ],
+)
+def test_damaged_settings_do_not_stop_it(qtbot, tmp_path, damage):
+    (tmp_path / "settings.json").write_bytes(damage)
+    assert start(qtbot, tmp_path / "settings.json").state.request.target == "triangle:square"
+
+
+def test_settings_that_cannot_be_saved_do_not_keep_it_open(qtbot, tmp_path):
+    (tmp_path / "file").touch()
+    assert start(qtbot, tmp_path / "file" / "settings.json").close()
+
+
+def test_a_close_check_can_keep_it_open(window):
+    window.close_checks.append(lambda: False)
+    assert not window.close()
+    window.close_checks.clear()
+
+
+@pytest.mark.parametrize("milliseconds", [0, 2500])
+def test_quitting_during_work_exits_cleanly(tmp_path, milliseconds):
+    finished = subprocess.run(
+        [sys.executable, "-c", QUIT_WHILE_BUSY, str(milliseconds)],
+        env=os.environ | {"WARPLENS_STATE": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert finished.returncode == 0, finished.stderr
+    assert "Traceback" not in finished.stderr

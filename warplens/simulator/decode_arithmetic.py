@@ -47,6 +47,8 @@ def move(code: Translation, source: Source) -> None:
 def convert(code: Translation, source: Source) -> None:
     form = source.form
     target, *values = source.operands
+    if len(form.types) != 2:
+        raise NotSimulated
     if len(values) == 2 and form.types[0].parts == 2:
         half = Form("cvt", form.modifiers, (TYPES[form.types[0].name.removesuffix("x2")], form.types[1]))
         high, low = (code.compute(str(half), code.operand(text, source.type)) for text in values)

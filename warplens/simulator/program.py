@@ -12,7 +12,7 @@ from ..model.errors import WarpLensError
 from . import machine_code
 from .decoder import REFUSE, Decoder
 from .linker import Routine, link
-from .operands import FRAME, SINK, Constant, Fixed, FunctionStart, Op, Operand, SiteKey
+from .operands import FRAME, SINK, Constant, Fixed, FunctionStart, Op, Operand, SiteKey, Special
 from .records import allocate
 from .state import ALL_LANES, FRAME_ROW, SINK_ROW, Control, Instruction, Scope
 from .symbols import RESERVED_SHARED, Symbols
@@ -25,7 +25,7 @@ _LEFT_OUT = {
     ("wmma", "mma", "wgmma", "ldmatrix", "stmatrix", "movmatrix", "tcgen05"): "tensor cores",
     ("tex", "tld4", "txq", "suld", "sust", "suq", "sured"): "textures and surfaces",
     ("cuda", "__cuda"): "launches and runtime calls from the device",
-    ("mbarrier", "cp", "mapa", "getctarank", "barrier"): "clusters and bulk copies",
+    ("mbarrier", "cp", "mapa", "getctarank", "barrier"): "asynchronous barriers, clusters and bulk copies",
 }
 
 
@@ -65,6 +65,11 @@ class Program:
         return sum(
             array.size for array in self.symbols.shared if not array.extern and array != RESERVED_SHARED
         )
+
+    @functools.cached_property
+    def syncs_grid(self) -> bool:
+        """A grid sync finds its workspace through the registers that a cooperative launch sets."""
+        return any(isinstance(value, Special) and value.name == "%envreg1" for value in self.fixed_rows)
 
     @functools.cached_property
     def warps_interact(self) -> bool:

@@ -119,7 +119,9 @@ class Translation:
             return Constant(global_origin(FIRST_PARAMETER + self.kernel_parameters.index(name))), offset
         if (address := self.symbols.address(name, self.function)) is not None:
             return Constant(address), offset
-        if not re.fullmatch(r"[A-Za-z_$%][\w$#]*", name) or re.fullmatch(_OTHER_SPECIAL, name):
+        if not re.fullmatch(r"[A-Za-z_$%][\w$#]*", name):
+            raise NotSimulated
+        if re.fullmatch(_OTHER_SPECIAL, name):
             raise NotSimulated(name)
         return name, offset
 

@@ -42,7 +42,7 @@ class Charts(QObject):
             chart_picture("Error map and histogram", self.correctness.charts, self.correctness.caption),
             chart_picture("Occupancy chart", self.occupancy.charts, self.occupancy.caption),
         ]
-        window.busy_checks.append(lambda: any(jobs.busy for jobs in self._jobs))
+        window.busy_checks.append(lambda: self.correctness.busy or any(jobs.busy for jobs in self._jobs))
         window.closing.connect(self._close)
         self.correctness.clicked.connect(self._select)
 

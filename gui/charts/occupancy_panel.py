@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 
 from warplens.analysis.occupancy import Occupancy, occupancy, occupancy_curve
 from warplens.compiler.compile import kernel_resources
@@ -45,14 +45,14 @@ class OccupancyPanel(QWidget):
         self.devices.offer([(f"{each.name} ({each.architecture})", each) for each in DEVICES], chosen)
         self.headline, self.footer = OneLine("strong"), OneLine()
         self.view, self.empty = ChartView(), empty_label()
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(self.view)
         self._pages.addWidget(self.empty)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(6, 0, 3, 0)
         layout.setSpacing(0)
         layout.addLayout(row(self.headline, self.devices))
-        layout.addLayout(self._pages, 1)
+        layout.addWidget(self._pages, 1)
         layout.addWidget(self.footer)
         for signal in (self.devices.currentIndexChanged, state.request_changed, state.launch_changed):
             signal.connect(self._refresh)

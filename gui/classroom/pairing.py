@@ -1,6 +1,7 @@
 """Two states that share their sizes, and in which one selection stands for the same piece of work."""
 
 import contextlib
+from functools import partial
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
@@ -29,7 +30,8 @@ class Pairing(QObject):
         self._linking = False
         left.request_changed.connect(self._share_sizes)
         for state in (left, self.right):
-            for signal in (state.selection_changed, state.recording_changed, state.survey_changed):
+            state.selection_changed.connect(partial(self._follow_selection, state))
+            for signal in (state.recording_changed, state.survey_changed):
                 signal.connect(self._link)
 
     def start(self, other: Request | None = None) -> None:
@@ -77,6 +79,10 @@ class Pairing(QObject):
             specs = Request(request.lesson, variant).size_specs
             sizes = {name: value for name, value in request.all_sizes.items() if name in specs}
             state.set_request(Request(request.lesson, variant, sizes))
+
+    def _follow_selection(self, state: State) -> None:
+        if state is self._leader:
+            self._link()
 
     def _link(self) -> None:
         leader = self._leader

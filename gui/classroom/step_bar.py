@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QVBoxLayout
 
 from warplens.analysis.stepping import Stride
 from warplens.simulator.state import WarpOrder
 
+from .. import theme
 from ..charts.controls import OneLine, Picker, row
 from ..labels import plain_label, set_role
 from ..state import State
@@ -33,22 +35,24 @@ class StepBar(QFrame):
         self.pace = Picker("How fast it plays")
         self.pace.offer([(f"{pace:g}×", pace) for pace in _PACES], 1)
         self.sentence, self.remark = OneLine("strong"), OneLine()
-        self.place = plain_label(role="small")
+        self.caption, self.place = OneLine(), plain_label(role="small")
+        self.caption.say(CAPTION)
         self.place.setToolTip("Click a thread of another block to step through that one")
         self.timeline = Timeline(stepper)
         buttons = [QToolButton() for _ in (*transport, gif)]
         for button, action in zip(buttons, (*transport, gif), strict=True):
             button.setDefaultAction(action)
         set_role(buttons[-1], "link")
-        self.gif = buttons[-1]
+        *self._transport, self.gif = buttons
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 3, 6, 3)
         layout.setSpacing(1)
-        layout.addLayout(row(*buttons[:-1], self.pace, self.stride, self.order, None, self.gif, spacing=0))
+        layout.addLayout(row(*self._transport, self.pace, self.stride, self.order, None, self.gif, spacing=0))
         layout.addWidget(self.sentence)
+        layout.addWidget(self.remark)
         layout.addWidget(self.timeline)
-        layout.addLayout(row(self.remark, self.place, spacing=8))
+        layout.addLayout(row(self.caption, self.place, spacing=8))
 
         self.stride.activated.connect(self._pick_stride)
         self.order.activated.connect(lambda: stepper.set_order(list(ORDERS)[self.order.currentIndex()]))
@@ -56,11 +60,17 @@ class StepBar(QFrame):
         stepper.changed.connect(self._refresh)
         stepper.moved.connect(self._tell)
         state.selection_changed.connect(self._tell)
+        theme.changed.connect(self._size_icons)
+        self._size_icons()
         self.hide()
 
     def next_stride(self) -> None:
         self.stride.setCurrentIndex((self.stride.currentIndex() + 1) % max(self.stride.count(), 1))
         self._pick_stride()
+
+    def _size_icons(self) -> None:
+        for button in self._transport:
+            button.setIconSize(QSize(20, 20) * theme.current().scale)
 
     def _pick_stride(self) -> None:
         if isinstance(choice := self.stride.value, tuple):
@@ -90,10 +100,9 @@ class StepBar(QFrame):
             self.place.clear()
             return
         self.sentence.say(stepper.moment.sentence, "strong")
-        note = stepping.recording.note
-        self.remark.say(
-            stepper.variables() or note or CAPTION, "hint" if note and not stepper.variables() else "small"
-        )
+        note, variables = stepping.recording.note, stepper.variables()
+        self.remark.say(variables or note, "small" if variables else "hint")
+        self.remark.setVisible(bool(note or self._state.selection.thread))
         grid = traced.launch.grid
         block = f"block {grid.name_of(stepping.recording.block)}, " * (grid.volume > 1)
         self.place.setText(f"{block}step {min(stepper.position + 1, stepping.end):,} of {stepping.end:,}")

@@ -12,7 +12,7 @@ from .. import theme
 from ..theme import Theme
 from .stepper import Stepper
 
-CAPTION = "Each warp's lanes against time. One possible order, not the GPU's."
+CAPTION = "Warps against time: one possible order, not the GPU's."
 _MOST_COLUMNS = 1200
 
 

@@ -3,6 +3,9 @@ import threading
 import pytest
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
+from warplens.gui.charts import Charts
+from warplens.gui.settings import Settings
+from warplens.gui.window import Window
 
 import warplens
 from warplens.gpu.sweeping import SweepProgress
@@ -132,3 +135,24 @@ def click(qtbot):
         qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place.toPoint())
 
     return on
+
+
+@pytest.fixture
+def open_window(qtbot):
+    """Opens the real window on a target. With no worker, it has this computer's GPU, if there is one."""
+    windows = []
+
+    def open_on(target, worker=None, **settings):
+        window = Window(Settings.unsaved())
+        windows.append(window)
+        window.resize(1366, 768)
+        window.show()
+        window.show_request(warplens.load(target, **settings))
+        charts = Charts(window, worker)
+        qtbot.waitUntil(lambda: window.settled, timeout=120_000)
+        return window, charts
+
+    yield open_on
+    for window in windows:
+        window.close()
+        window.deleteLater()

@@ -1,6 +1,6 @@
 """The Correctness panel."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
@@ -22,7 +22,9 @@ from .verdicts import Source, Verdict, Verdicts
 
 _SIGNS = {"good": "✓", "bad": "✗", "doubtful": "!", "unknown": "–"}
 _INKS = {"good": "good_text", "bad": "error_text", "doubtful": "hint_text", "unknown": "muted"}
-_SUMMARISED_AT_ONCE = 2**16  # elements; more go to the background
+_CALM_MILLISECONDS = 120
+_FADED = 0.25
+_SUMMARISED_AT_ONCE = 2**14  # elements; more go to the background
 
 
 class CorrectnessPanel(QWidget):
@@ -36,7 +38,10 @@ class CorrectnessPanel(QWidget):
         self._state, self._verdicts = state, verdicts
         self._wanted: BufferCheck | None = None
         self._buffer_name = ""
-        self._had_run = False
+        self._had_run = self._outdated = False
+        # The maps come first while a slider is dragged.
+        self._calm = QTimer(self, singleShot=True, interval=_CALM_MILLISECONDS)
+        self._calm.timeout.connect(self._refresh)
         self.chips = {source: QToolButton() for source in Source}
         self.buffer = Picker("Which buffer", shrinks=True)
         self.sentence = plain_label(role="small", wrap=True)
@@ -67,6 +72,10 @@ class CorrectnessPanel(QWidget):
         state.selection_changed.connect(self._show_selection)
         self._refresh()
 
+    @property
+    def busy(self) -> bool:
+        return self._calm.isActive() or self.jobs.busy
+
     def show_source(self, source: Source) -> None:
         self.source = source
         self._refresh()
@@ -91,21 +100,33 @@ class CorrectnessPanel(QWidget):
         has_run = self._verdicts.run is not None
         if has_run != self._had_run:
             self._had_run, self.source = has_run, Source.GPU if has_run else Source.SIMULATOR
-        self._refresh()
+        if self._verdicts.trace is None and not self._state.error and not self._outdated:
+            self._refresh()
+        self._calm.start()
 
     def _refresh(self) -> None:
+        """While the simulator works, the last charts stay but fade, which flickers less than a blank."""
+        simulating = self._verdicts.trace is None and not self._state.error
+        self._outdated = simulating and self.source is Source.SIMULATOR
+        for view in (self.map, self.histogram):
+            view.page.setOpacity(_FADED if self._outdated else 1)
+            view.setEnabled(not self._outdated)
         for source, chip in self.chips.items():
             self._show_chip(chip, source, self._verdicts.of(source))
         self.chips[Source.AGREEMENT].setVisible(self._had_run)
         verdict = self._verdicts.of(self.source)
         self.sentence.setText(verdict.sentence)
         self.sentence.setToolTip(plain_tip(verdict.sentence))
+        if self._outdated:
+            self.jobs.drop()
+            self._wanted = None
+            return
         buffers = verdict.check.buffers if verdict.check else ()
         named = [each for each in buffers if each.name == self._buffer_name]
         wanted = next(iter(named or [each for each in buffers if each.wrong.any()] or buffers), None)
         self.buffer.offer([(each.name, each.name) for each in buffers], wanted and wanted.name)
         self.buffer.setVisible(len(buffers) > 1)
-        if wanted is not self._wanted:
+        if wanted is not self._wanted or (self.errors and not wanted):
             self._summarise(wanted)
         self._fit_sentence()
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QMenu, QProgressBar, QStackedLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QProgressBar, QStackedWidget, QToolButton, QVBoxLayout, QWidget
 
 from warplens.model.sweep_results import Sweep
 
@@ -44,14 +44,14 @@ class TimingPanel(QWidget):
         self.cancel = link_button("Cancel")
         self._heat_series = 0
 
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(self.view)
         self._pages.addWidget(self.empty)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(*((10, 8, 10, 8) if large else (3, 0, 3, 0)))
         layout.setSpacing(4 if large else 0)
         layout.addLayout(row(self.source, None, self.measure, self.bars, self.options, self.larger))
-        layout.addLayout(self._pages, 1)
+        layout.addWidget(self._pages, 1)
         layout.addLayout(row(self.progress, self.footer, self.part, self.cancel, spacing=6))
 
         self.source.activated.connect(lambda: timings.show(str(self.source.value)))
@@ -63,8 +63,8 @@ class TimingPanel(QWidget):
         self.cancel.clicked.connect(session.cancel)
         self.view.clicked.connect(self.clicked)
         timings.changed.connect(self._refresh)
-        for signal in (session.changed, state.request_changed):
-            signal.connect(self._refresh_words)
+        session.changed.connect(self._refresh_words)
+        state.request_changed.connect(self._follow_request)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -125,6 +125,12 @@ class TimingPanel(QWidget):
                 action.triggered.connect(
                     lambda _, name=name: timings.read(measure=Measure.SPEED_UP, over=name)
                 )
+
+    def _follow_request(self) -> None:
+        """Most requests change nothing here, and a dragged slider makes many."""
+        request = self._state.request
+        if self._timings.runs or not (request and request.lesson.built_in):
+            self._refresh_words()
 
     def _refresh_words(self) -> None:
         activity, shown = self._session.activity, self._timings.shown

@@ -17,10 +17,11 @@ from .activity import collect_activity
 from .check import check, required_elements, unchecked
 from .closeups import Closeups
 from .coverage import unwritten_outputs
-from .explanations import Scene, explain
+from .explanations import explain
 from .exploration import Exploration, total_of
 from .hints import launch_hints, unread_inputs
-from .incidents import Incident, group_incidents, read_incidents
+from .incidents import Incident, read_incidents
+from .scene import Scene
 from .touches import GlobalTouches
 from .trace import LaunchTrace, ThreadCounts, Trace
 from .traffic import Traffic, collect_traffic
@@ -98,11 +99,9 @@ class Assembly:
         for position, exploration in enumerate(self._explorations):
             if not self._follows_sample(position):
                 scene = self._scene(position, launches[position].sampled)
-                yield from (
-                    explain(scene, group) for group in group_incidents(_trusted_incidents(exploration))
-                )
+                yield from explain(scene, _trusted_incidents(exploration))
             if exploration.done and exploration.any_finished:
-                yield from launch_hints(self.plan, position, launches[position], self._kernels[position])
+                yield from launch_hints(self.plan, position, launches[position], exploration.setting.program)
 
     def _follows_sample(self, position: int) -> bool:
         return not all(each.complete for each in self._explorations[:position])

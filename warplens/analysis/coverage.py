@@ -10,6 +10,8 @@ from ..simulator.memory import Contents
 from ..simulator.state import INCIDENT_SAMPLES
 from .trace import LaunchTrace
 
+_SEARCHED = 1 << 16  # elements, for one that is written twice
+
 
 def unwritten_outputs(
     plan: Plan, contents: Contents, required: Mapping[str, np.ndarray | None], launches: Sequence[LaunchTrace]
@@ -36,7 +38,6 @@ def unwritten_outputs(
 def _message(buffer: Buffer, missing: np.ndarray, wanted: np.ndarray | None, launch: LaunchTrace) -> str:
     first, count = buffer.name_of(int(missing[0])), len(missing)
     total = buffer.size if wanted is None else int(wanted.sum())
-    threads = launch.threads
     if count == total:
         return f"No thread writes any of {buffer.name}. Check the guard, and that {buffer.name} is meant as an output."
     if count == 1:
@@ -47,11 +48,30 @@ def _message(buffer: Buffer, missing: np.ndarray, wanted: np.ndarray | None, lau
         what = (
             f"No thread writes {first}, nor {count - 1:,} more of the {total:,} elements that need a value."
         )
+    return f"{what} {_remedy(buffer, missing, total, launch)}"
+
+
+def _remedy(buffer: Buffer, missing: np.ndarray, total: int, launch: LaunchTrace) -> str:
+    threads = launch.threads
     if threads.faulting:
-        return f"{what} The threads that fault may have been meant to."
-    if threads.working == threads.launched < total:
+        return "Mend the illegal accesses first: they may have been meant for these."
+    searched = np.arange(min(buffer.size, _SEARCHED))
+    touches = launch.touches[buffer.name]
+    repeated = np.flatnonzero(touches.writes(searched) > 1)
+    # One thread may well write its own element many times.
+    if len(repeated) and (touches.racing(repeated).any() or total - len(missing) < threads.working):
         return (
-            f"{what} The launch has only {threads.launched:,} threads: round the grid up with "
+            f"Meanwhile {buffer.name_of(int(repeated[0]))} is written more than once: check that the index uses "
+            "both blockIdx and threadIdx, on every axis."
+        )
+    if threads.launched >= total and threads.idle:
+        return "There are threads enough, so check the guard and the index."
+    is_tail = missing[-1] - missing[0] == len(missing) - 1 or len(buffer.shape) > 1
+    if threads.launched < total and is_tail:
+        return (
+            f"The launch has only {threads.launched:,} threads: round the grid up on every axis, with "
             "(n + block - 1) / block, or loop with a grid stride."
         )
-    return f"{what} Check that the grid covers every axis, and that no two threads work out the same index."
+    return (
+        "Check the index, and the start and step of any loop: together the threads must reach every element."
+    )

@@ -1,56 +1,23 @@
 """Puts a fault into a learner's words: what happened, who did it first, how many more, and the usual remedy."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ..model.finding import Finding, Kind, ThreadId
+from ..model.device import SIMULATED_DEVICE
+from ..model.finding import Finding, Kind
 from ..model.geometry import WARP_SIZE
-from ..model.plan import Launch
-from ..simulator.state import Strength, Trouble, Use
-from .incidents import Incident
-from .survey import VariableValue
+from ..simulator.state import Control, Trouble, Use
+from .bounds_remedies import bounds_remedy
+from .incidents import Incident, group_incidents
+from .race_remedies import race_remedy
+from .scene import Scene
 
 _VERBS = {Use.READ: "reads", Use.WRITE: "writes", Use.UPDATE: "atomically updates", Use.OTHER: "uses"}
-_MOST_VALUES = 3
 _NEAR_NULL = 1 << 32
-
-
-@dataclass(frozen=True)
-class Scene:
-    """Where a fault took place."""
-
-    position: int
-    launch: Launch
-    scalars: dict[str, int]  # the kernel's whole-number arguments
-    source_lines: Sequence[str]
-    variables: Callable[[ThreadId], list[VariableValue]]
-    sampled: bool
-
-    def who(self, thread: ThreadId) -> str:
-        return f"thread {self.launch.block.name_of(thread.thread)} of block {self.launch.grid.name_of(thread.block)}"
-
-    def indices(self, incident: Incident) -> dict[str, int]:
-        """The thread's whole-number variables that keep one value: those on the line, else its first few."""
-        steady = {
-            value.name: value.first
-            for value in self.variables(incident.thread)
-            if type(value.first) is int and value.assignments == 1 and value.line <= incident.site.line
-        }
-        text = "".join(self.source_lines[incident.site.line - 1 : incident.site.line])
-        on_line = {name: value for name, value in steady.items() if name in re.findall(r"\w+", text)}
-        return dict(list((on_line or steady).items())[:_MOST_VALUES])
-
-    def values(self, incident: Incident) -> str:
-        pairs = ", ".join(f"{name} = {value}" for name, value in self.indices(incident).items())
-        return f" ({pairs})" if pairs else ""
-
-    def how_many(self, count: int, verb: str = "do") -> str:
-        if self.sampled:
-            return f" {count:,} of the sampled threads {verb}." if count > 1 else ""
-        return f" {count:,} threads {verb}." if count > 1 else ""
+_BYPASSES = (Trouble.BARRIER_BYPASSED, Trouble.MEETING_BYPASSED)
+_RETURN_AFTER_WORK = re.compile(r";\s*return\s*;")
 
 
 def _listed(words: Sequence[object]) -> str:
@@ -60,6 +27,8 @@ def _listed(words: Sequence[object]) -> str:
 
 def _element(incident: Incident) -> str:
     assert incident.buffer and incident.element
+    if incident.shared and incident.buffer.size == 1 and incident.element.index == 0:
+        return incident.buffer.name
     return incident.buffer.name_of(incident.element.index)
 
 
@@ -70,12 +39,9 @@ def _out_of_bounds(scene: Scene, group: Sequence[Incident], count: int) -> str:
     if lead.local:
         return f"{start} outside a local array{tail} Check the index against the array's length."
     if not (lead.buffer and lead.element):
-        place = (
-            "through a null pointer" if 0 <= lead.detail < _NEAR_NULL else f"address {lead.detail % 2**64:#x}"
-        )
-        return (
-            f"{start} {place}, which lies in no buffer{tail} Check where the pointer and its index come from."
-        )
+        stray = f"address {lead.detail % 2**64:#x}, which lies in no buffer"
+        place = "through a null pointer" if 0 <= lead.detail < _NEAR_NULL else stray
+        return f"{start} {place}{tail} Check where the pointer and its index come from."
     index, size = lead.element.index, lead.buffer.size
     if 0 <= index < size:
         if lead.constant and lead.site.use != Use.READ:
@@ -87,29 +53,8 @@ def _out_of_bounds(scene: Scene, group: Sequence[Incident], count: int) -> str:
         distance = -index if index < 0 else index - size + 1
         where = f"{'one' if distance == 1 else f'{distance:,}'} {'before the start' if index < 0 else 'past the end'}"
     others = sorted({each.buffer.name for each in group if each.buffer} - {lead.buffer.name})
-    also = f" They go outside {_listed(others)} too." if others else ""
-    return f"{start} {_element(lead)}, {where}{tail}{also} {_bounds_remedy(scene, lead)}"
-
-
-def _bounds_remedy(scene: Scene, incident: Incident) -> str:
-    assert incident.buffer and incident.element
-    index, buffer, indices = incident.element.index, incident.buffer, scene.indices(incident)
-    if abs(index) >= 2**30 and abs(index) > 2 * buffer.size:
-        return "An index this far off has usually overflowed: compute it in long long or size_t."
-    if index < 0:
-        return "Guard the lower edge too, so that the index is never below 0."
-    if incident.shared:
-        if buffer.size == 0:
-            return "The launch gives no dynamic shared memory: set its shared bytes."
-        return f"{buffer.name} holds {buffer.size:,} elements: make it larger, or the block smaller."
-    for side in (buffer.size, *reversed(buffer.shape)):
-        limit = next((name for name, value in scene.scalars.items() if value == side), None)
-        names = [name for name, value in indices.items() if value == (index if side == buffer.size else side)]
-        if limit and names:
-            return f"Guard with {names[0]} < {limit}."
-    return (
-        f"{buffer.name} holds {buffer.size:,} elements: guard the access so that its index stays below that."
-    )
+    also = f" The same happens to {_listed(others)}." if others else ""
+    return f"{start} {_element(lead)}, {where}{tail}{also} {bounds_remedy(scene, lead)}"
 
 
 def _misaligned(scene: Scene, group: Sequence[Incident], count: int) -> str:
@@ -117,7 +62,7 @@ def _misaligned(scene: Scene, group: Sequence[Incident], count: int) -> str:
     name = lead.buffer.name if lead.buffer else "a local array"
     return (
         f"{scene.who(lead.thread)} {_VERBS[lead.site.use]} {lead.size} bytes at byte {lead.detail:,} of {name}, "
-        f"which is no multiple of {lead.size}{scene.values(lead)}.{scene.how_many(count)} "
+        f"an offset that is no multiple of {lead.size}{scene.values(lead)}.{scene.how_many(count)} "
         "Cast to a wider type only where the address is a multiple of its size, and do the rest one by one."
     )
 
@@ -126,31 +71,17 @@ def _race(scene: Scene, group: Sequence[Incident], count: int) -> str:
     lead = group[0]
     assert lead.other_thread
     more = sorted({line for each in group for line in each.lines} - lead.lines)
-    also = f" The same happens on line{'s' * (len(more) > 1)} {_listed(more)}." if more else ""
+    also = (
+        f" {'Lines' if more[1:] else 'Line'} {_listed(more)} race{'' if more[1:] else 's'} too."
+        if more
+        else ""
+    )
+    where = "on the same line" if len(lead.lines) == 1 else f"on line {lead.other_site.line}"
     return (
         f"{scene.who(lead.thread)} {_VERBS[lead.site.use]} {_element(lead)} on line {lead.site.line}"
-        f"{scene.values(lead)}, and {scene.who(lead.other_thread)} {_VERBS[lead.other_site.use]} it on line "
-        f"{lead.other_site.line}, with nothing to say which comes first.{scene.how_many(count, 'race like this')}"
-        f"{also} {_race_remedy(group)}"
-    )
-
-
-def _race_remedy(group: Sequence[Incident]) -> str:
-    lead = group[0]
-    pairs = [(each.thread, each.other_thread) for each in group if each.other_thread]
-    overwrites = [each for each in group if each.site.use == each.other_site.use == Use.WRITE]
-    if overwrites and len(overwrites[0].lines) == 1:
-        return "Several threads store to one element: give each its own, or combine them with an atomic."
-    if any(first.block != second.block for first, second in pairs):
-        return (
-            "__syncthreads() cannot order different blocks: write to a second buffer, "
-            "or split the kernel into two launches."
-        )
-    if any(first.thread // WARP_SIZE != second.thread // WARP_SIZE for first, second in pairs):
-        return "Put __syncthreads() between the two."
-    volatile = ", even with volatile" if lead.site.strength == Strength.VOLATILE else ""
-    return (
-        f"A warp's lanes need not run in step{volatile}: put __syncwarp() between the two, or use a shuffle."
+        f"{scene.values(lead)}, and {scene.who(lead.other_thread)} {_VERBS[lead.other_site.use]} it {where}, "
+        f"with nothing to say which comes first.{scene.how_many(count, 'race like this')}"
+        f"{also} {race_remedy(scene, group)}"
     )
 
 
@@ -159,8 +90,8 @@ def _plain_read(scene: Scene, group: Sequence[Incident], count: int) -> str:
     read, update = (lead.site, lead.other_site) if lead.site.use == Use.READ else (lead.other_site, lead.site)
     return (
         f"line {read.line} reads {_element(lead)} plainly while line {update.line} updates it atomically, so the "
-        "value may be out of date. That is fine as the start of a compare-and-swap loop. If the final value is "
-        "meant, read it after a barrier or in a later launch."
+        "value may be out of date. That is fine where an atomic checks it again, as in a compare-and-swap "
+        "loop. Otherwise use the value that the atomic returns, or read it after a barrier or in a later launch."
     )
 
 
@@ -176,13 +107,35 @@ def _uninitialized(scene: Scene, group: Sequence[Incident], count: int) -> str:
     )
 
 
+def _barrier_remedy(incident: Incident) -> str:
+    ops = incident.program.ops
+    looped = (
+        op for end, last in enumerate(ops) if last.control == Control.LOOP for op in ops[last.offset : end]
+    )
+    in_loop = any(op.handler == "wait" and op.site.line in incident.lines for op in looped)
+    loop = ", and let every thread go round its loop equally often" * in_loop
+    return f"A block's threads must all reach the same barrier: keep it out of any branch that splits them{loop}."
+
+
 def _barrier_divergence(scene: Scene, group: Sequence[Incident], count: int) -> str:
     lead = group[0]
     assert lead.other_thread
+    other = f"waits at another, on line {lead.other_site.line}"
+    if len(lead.lines) == 1:
+        other = "has reached that line through another call"
     return (
         f"{scene.who(lead.thread)} waits at the barrier on line {lead.site.line}{scene.values(lead)}, while "
-        f"{scene.who(lead.other_thread)} waits at another, on line {lead.other_site.line}.{scene.how_many(count)} "
-        "A block's threads must all reach the same barrier: move it out of the branch."
+        f"{scene.who(lead.other_thread)} {other}.{scene.how_many(count)} {_barrier_remedy(lead)}"
+    )
+
+
+def _barrier_bypassed(scene: Scene, group: Sequence[Incident], count: int) -> str:
+    lead = group[0]
+    assert lead.other_thread
+    return (
+        f"{scene.who(lead.thread)} goes past the barrier on line {lead.other_site.line} and carries on"
+        f"{scene.values(lead)}, while {scene.who(lead.other_thread)} waits there.{scene.how_many(count)} "
+        f"{_barrier_remedy(lead)}"
     )
 
 
@@ -194,11 +147,22 @@ def _caller_not_in_mask(scene: Scene, group: Sequence[Incident], count: int) -> 
     )
 
 
+def _first_lane(incident: Incident) -> int:
+    return (incident.detail & -incident.detail).bit_length() - 1
+
+
+def _masks_differ(scene: Scene, group: Sequence[Incident], count: int) -> str:
+    lead = group[0]
+    return (
+        f"{scene.who(lead.thread)} names lane {_first_lane(lead)} in its mask, but that lane gives another mask"
+        f"{scene.values(lead)}.{scene.how_many(count)} All the lanes that a mask names must give that same mask."
+    )
+
+
 def _lane_never_comes(scene: Scene, group: Sequence[Incident], count: int) -> str:
     lead = group[0]
-    lane = (lead.detail & -lead.detail).bit_length() - 1
     return (
-        f"{scene.who(lead.thread)} waits for lane {lane}, which its mask names but which never makes this call"
+        f"{scene.who(lead.thread)} waits for lane {_first_lane(lead)}, which its mask names but which never makes this call"
         f"{scene.values(lead)}.{scene.how_many(count)} Move the call out of the branch, or make the mask with "
         "__ballot_sync() before it."
     )
@@ -213,13 +177,30 @@ def _plainly(what: str, remedy: str) -> Callable[[Scene, Sequence[Incident], int
 
 
 def _trap(scene: Scene, group: Sequence[Incident], count: int) -> str:
-    what = f"fails assert({group[0].assertion})" if group[0].assertion else "runs into a trap"
-    cause = (
-        ""
-        if group[0].assertion or scene.launch.cooperative
-        else " A grid sync traps unless the launch is cooperative."
-    )
+    lead = group[0]
+    what = f"fails assert({lead.assertion})" if lead.assertion else "runs into a trap"
+    uncooperative = lead.program.syncs_grid and not (lead.assertion or scene.launch.cooperative)
+    cause = " A grid sync traps unless the launch is cooperative." * uncooperative
     return _plainly(what, f"On a GPU that ends the whole launch.{cause}")(scene, group, count)
+
+
+def _endless_wait(scene: Scene, group: Sequence[Incident], count: int) -> str:
+    lead, blocks = group[0], scene.launch.grid.volume
+    waits = [op for op in lead.program.ops if op.site.waits]
+    what = "waits for ever in this loop: no thread that can still run will change what it reads"
+    if lead.program.syncs_grid and any(op.site.line == lead.site.line for op in waits):
+        remedy = "Every thread of the grid must reach a grid sync: keep it out of branches and uneven loops."
+    elif not waits:
+        what = "goes round this loop for ever, since each lap is like the last"
+        remedy = "Check the loop's condition and its step."
+    elif lead.started_blocks < blocks and not all(op.shared for op in waits):
+        remedy = (
+            f"Only {lead.started_blocks:,} of the {blocks:,} blocks have started, and the {SIMULATED_DEVICE.name} "
+            "has no room for more until one ends. If it waits for one of those, use a smaller grid or two launches."
+        )
+    else:
+        remedy = "Check that the flag gets set or the lock released, by a thread that is not itself waiting."
+    return _plainly(what, remedy)(scene, group, count)
 
 
 _EXPLANATIONS = {
@@ -231,17 +212,11 @@ _EXPLANATIONS = {
     Trouble.BARRIER_DIVERGENCE: (Kind.BARRIER_DIVERGENCE, _barrier_divergence),
     Trouble.CALLER_NOT_IN_MASK: (Kind.INVALID_WARP_MASK, _caller_not_in_mask),
     Trouble.LANE_NEVER_COMES: (Kind.INVALID_WARP_MASK, _lane_never_comes),
-    Trouble.MASKS_DIFFER: (Kind.INVALID_WARP_MASK, _lane_never_comes),
+    Trouble.MASKS_DIFFER: (Kind.INVALID_WARP_MASK, _masks_differ),
     Trouble.MEETING_BYPASSED: (Kind.INVALID_WARP_MASK, _lane_never_comes),
-    Trouble.BARRIER_BYPASSED: (Kind.BARRIER_DIVERGENCE, _barrier_divergence),
+    Trouble.BARRIER_BYPASSED: (Kind.BARRIER_DIVERGENCE, _barrier_bypassed),
     Trouble.TRAP: (Kind.ASSERTION_FAILED, _trap),
-    Trouble.ENDLESS_WAIT: (
-        Kind.NO_PROGRESS,
-        _plainly(
-            "goes round this loop for ever: each time is like the last, and no other thread can change that",
-            "Check the loop's condition. A block can wait only for blocks that are on the GPU at the same time.",
-        ),
-    ),
+    Trouble.ENDLESS_WAIT: (Kind.NO_PROGRESS, _endless_wait),
     Trouble.DEADLOCK: (
         Kind.NO_PROGRESS,
         _plainly(
@@ -262,7 +237,20 @@ _EXPLANATIONS = {
 }
 
 
-def explain(scene: Scene, group: Sequence[Incident]) -> Finding:
+def _may_have_returned(scene: Scene, incident: Incident) -> bool:
+    """The compiler can merge a store before an early `return` with one after it, which looks like a bypass."""
+    last = max(site.line for site in incident.program.sites)
+    code = " ".join(map(scene.code, range(incident.program.kernel.line, last + 1)))
+    return bool(_RETURN_AFTER_WORK.search(code))
+
+
+def explain(scene: Scene, incidents: Iterable[Incident]) -> Iterator[Finding]:
+    for group in group_incidents(incidents):
+        if not (group[0].trouble in _BYPASSES and _may_have_returned(scene, group[0])):
+            yield _finding(scene, group)
+
+
+def _finding(scene: Scene, group: Sequence[Incident]) -> Finding:
     lead = group[0]
     kind, describe = _EXPLANATIONS[lead.trouble]
     count = max(incident.count for incident in group)

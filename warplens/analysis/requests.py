@@ -38,8 +38,16 @@ class WarpRequest:
 
     @property
     def least(self) -> int:
-        """The sectors, or passes, that these bytes need at best."""
-        return -(-self._bytes // (4 * BANKS if self.shared else SECTOR_BYTES))
+        """The sectors, or passes, that it needs at best. Wide shared requests go by half or quarter warps."""
+        if not self.shared:
+            return -(-self._bytes // SECTOR_BYTES)
+        lanes, width = self.lanes[self.legal], max(self.issued_size, 4)
+        paired = width > 4 and self.kind == "read" and (self._in_pairs(1) or self._in_pairs(2))
+        return len(np.unique(lanes // (4 * BANKS // width << paired)))
+
+    def _in_pairs(self, partner: int) -> bool:
+        places = dict(zip(self.lanes[self.legal].tolist(), self.offsets[self.legal].tolist(), strict=True))
+        return all(places.get(lane ^ partner, offset) == offset for lane, offset in places.items())
 
     @property
     def cost(self) -> int:

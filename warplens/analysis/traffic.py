@@ -23,6 +23,8 @@ class LineTraffic:
     least_sectors: int  # if every request were contiguous
     shared_requests: int
     bank_conflicts: int
+    least_store_sectors: int  # the stores' part of `least_sectors`
+    least_passes: int  # of the shared requests; a wide one needs two or four
 
     @property
     def sectors_per_request(self) -> float | None:
@@ -32,7 +34,7 @@ class LineTraffic:
     @property
     def conflict_ways(self) -> float | None:
         """1.0 where there is no conflict."""
-        return 1 + self.bank_conflicts / self.shared_requests if self.shared_requests else None
+        return 1 + self.bank_conflicts / self.least_passes if self.least_passes else None
 
 
 @dataclass(frozen=True)
@@ -59,13 +61,14 @@ class Traffic:
 
 def collect_traffic(weighted: Iterable[tuple[Machine, float]]) -> Traffic:
     """Each machine's counts stand for `weight` times as much of the launch."""
-    sums: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(7))
+    sums: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(9))
     for machine, weight in weighted:
         sites = machine["sites"]
         for site in sites[(sites["global_requests"] > 0) | (sites["shared_requests"] > 0)]:
             moved = [site["global_requests"], site["sectors"]]
             moved = [*moved, 0, 0] if site["use"] == Use.READ else [0, 0, *moved]
             counts = [*moved, site["least_sectors"], site["shared_requests"], site["conflicts"]]
+            counts += [site["least_sectors"] * (site["use"] != Use.READ), site["least_passes"]]
             sums[int(site["line"])] += weight * np.array(counts, float)
     return Traffic(
         {line: LineTraffic(line, *(round(count) for count in sums[line])) for line in sorted(sums)}

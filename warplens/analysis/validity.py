@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..compiler.compile import kernel_resources
 from ..model.device import SIMULATED_DEVICE, broken_limits
 from ..model.expression import split_list
+from ..model.geometry import WARP_SIZE
 from ..model.plan import Launch
 from ..model.source import Source
 from ..simulator.program import Program
@@ -18,8 +19,9 @@ STATIC_SHARED_BYTES = 48 * 1024
 def launch_problems(source: Source, launch: Launch, program: Program) -> Iterator[str]:
     device = SIMULATED_DEVICE
     if broken := broken_limits(launch, device, program.static_shared):
-        swapped = any(each.control == "block" for each in broken) and 0 < launch.grid.volume <= 1024
-        hint = " Are the grid and the block the wrong way round?" * (swapped and launch.block.volume > 1024)
+        # Only where the grid would make a usual block.
+        swapped = 0 < launch.grid.volume <= 1024 < launch.block.volume and launch.grid.volume % WARP_SIZE == 0
+        hint = " Are the grid and the block the wrong way round?" * swapped
         yield from (each.message + hint * (each.control == "block") for each in broken)
         return
     if program.static_shared > STATIC_SHARED_BYTES:

@@ -1,0 +1,139 @@
+"""Records Nsight Compute's memory counters into counters.csv. It needs a GPU, and `ncu` on the PATH.
+
+python tests/findings/counters/record.py [OUT.csv]
+"""
+
+import csv
+import io
+import json
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).parent
+METRICS = {
+    "load_sectors": "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum",
+    "store_sectors": "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum",
+    "load_conflicts": "l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum",
+    "store_conflicts": "l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum",
+    "load_passes": "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_ld.sum",
+    "store_passes": "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_st.sum",
+}
+
+# Where lane t goes, in elements; -1 to sit out.
+PLACES = [
+    *(f"{stride} * t" for stride in (0, 1, 2, 3, 4, 5, 8, 16, 17, 32, 33, 64)),
+    *(f"t + {offset}" for offset in (1, 3, 7, 8)),
+    *(f"t // {group} * {stride}" for group in (2, 4, 8, 16) for stride in (1, 2, 8, 32)),
+    *(f"t % {period} * {stride}" for period in (2, 4, 8, 16) for stride in (1, 2, 32)),
+    *(f"{stride} * t if t < {lanes} else -1" for lanes in (1, 2, 5, 8, 9, 16, 17) for stride in (1, 8)),
+    *(f"t // {step} * {stride} if t % {step} == 0 else -1" for step in (2, 4, 8, 16) for stride in (1, 32)),
+    *(f"{stride} * t if t >= 16 else -1" for stride in (1, 4)),
+    *(f"(t // 4 * 2 + t % 2) * {stride}" for stride in (1, 2, 4, 32)),
+    *(f"(t // 4 * 2 + (t + t // 2) % 2) * {stride}" for stride in (1, 4)),
+    *(f"(t // 2 if t < 16 else t // 4 * 2 + t % 2) * {stride}" for stride in (1, 4)),
+    *(f"(t // 2 if t < {lanes} else t) * {stride}" for lanes in (16, 30) for stride in (1, 4)),
+    "31 - t",
+    "t ^ 1",
+    "t * 7 % 32",
+    "t % 2 * 16 + t // 2",
+    "t % 4 * 8 + t // 4",
+    "t % 16 * 17 + t // 16",
+    "t // 3",
+    "(t + 1) // 2",
+    "t if t % 2 == 0 else -1",
+    "t if t % 4 < 2 else -1",
+    "t if t % 16 < 8 else -1",
+]
+
+
+def scattered(seed):
+    """Chance places, with more or fewer lanes and collisions, and some lanes in pairs."""
+    chance = random.Random(seed).random
+    spread, active, alike = (8, 24, 64, 512)[seed % 4], (1, 0.6, 0.2)[seed % 3], (0, 1, 0, 2, 0)[seed % 5]
+    places = [int(chance() * spread) for _ in range(32)]
+    return [places[t & ~alike] if t == 5 or chance() < active else -1 for t in range(32)]
+
+
+def patterns():
+    """Each one's file, kernel, name and lanes' places."""
+    tables = {text: [eval(text, {"t": t}) for t in range(32)] for text in PLACES}
+    tables |= {f"scattered {seed}": scattered(seed) for seed in range(30)}
+    for size in (1, 2, 4, 8, 16):
+        for name in list(tables)[:: 1 if size >= 4 else 5]:
+            yield "lanes.cu", f"lanes{size}", name, " ".join(map(str, tables[name]))
+    for kernel in re.findall(r"^(?:KERNEL|READS|WRITES)\((\w+)", (HERE / "neighbours.cu").read_text(), re.M):
+        yield "neighbours.cu", kernel, "", ""
+    for version in ("bug", "fixed"):
+        yield f"../cases/uncoalesced_x_on_rows/{version}.cu", "blend", version, ""
+
+
+def request_of(file, kernel, name, places):
+    import numpy as np
+
+    import warplens
+
+    if file == "lanes.cu":
+        table = np.array(places.split(), np.int32)
+        arguments = {"places": table, "src": "arange[9216]", "dst": "zeros[9216]", "zero": 0}
+        return warplens.load(HERE / file, kernel=kernel, grid=1, block=32, args=arguments)
+    if file == "neighbours.cu":
+        arguments = {"src": "random[1024]", "dst": "zeros[1024]", "n": 1}
+        return warplens.load(HERE / file, kernel=kernel, grid=1, block=32, shared_bytes=256, args=arguments)
+    launch = json.loads((HERE / file).with_name("case.json").read_text())[name]
+    return warplens.load(HERE / file, grid=launch["grid"], block=launch["block"], args=launch["args"])
+
+
+def launch_all():
+    import cupy
+
+    from warplens.compiler.arguments import pack_arguments
+    from warplens.compiler.compile import compile_kernel
+    from warplens.gpu.launching import BoundLaunch, Module
+    from warplens.model.device import SIMULATED_DEVICE
+    from warplens.model.fills import make_buffers
+    from warplens.model.plan import make_plan
+
+    modules = {}
+    for pattern in patterns():
+        plan = make_plan(request_of(*pattern))
+        (launch,) = plan.launches
+        module = modules.setdefault(pattern[0], Module(plan.source, SIMULATED_DEVICE))
+        arrays = {name: cupy.asarray(array) for name, array in make_buffers(plan).items()}
+        addresses = {name: array.data.ptr for name, array in arrays.items()}
+        packed = pack_arguments(compile_kernel(plan.source, launch.kernel), launch, plan.buffers, addresses)
+        BoundLaunch(module.function(launch.kernel), launch.grid, launch.block, packed, launch.shared_bytes)()
+        cupy.cuda.Device().synchronize()
+
+
+def record(path):
+    ncu = [
+        "ncu",
+        "--metrics",
+        ",".join(METRICS.values()),
+        "--clock-control",
+        "none",
+        "--cache-control",
+        "none",
+    ]
+    command = [*ncu, "--csv", "--page", "raw", "--print-units", "base", sys.executable, __file__, "--launch"]
+    printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
+    if '"ID"' not in printed:
+        sys.exit(printed)
+    _units, *rows = csv.DictReader(io.StringIO(printed[printed.index('"ID"') :]))
+    with Path(path).open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["file", "kernel", "name", "places", *METRICS])
+        for pattern, row in zip(patterns(), rows, strict=True):
+            assert row["Kernel Name"].startswith(pattern[1])
+            counts = [round(float(row[metric].replace(",", ""))) for metric in METRICS.values()]
+            writer.writerow([*pattern, *counts])
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["--launch"]:
+        launch_all()
+    else:
+        record(sys.argv[1] if sys.argv[1:] else HERE / "counters.csv")

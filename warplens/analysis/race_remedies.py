@@ -1,0 +1,116 @@
+"""The usual remedy for a race. It depends on how far apart the threads are, and on what each does."""
+
+from collections.abc import Sequence
+
+from ..model.geometry import WARP_SIZE
+from ..simulator.state import Distance, Scope, Strength, Use
+from .incidents import Incident
+from .scene import Scene
+
+
+def race_remedy(scene: Scene, group: Sequence[Incident]) -> str:
+    return (
+        _for_signals(group)
+        or _for_atomics(group[0])
+        or _for_many_writers(group)
+        or _for_order(scene, group[0])
+    )
+
+
+def _is_lost_update(group: Sequence[Incident]) -> bool:
+    """Whether a thread reads an element and then writes it, and both accesses race."""
+    first_reads: dict[tuple[int, int, int], int] = {}
+    last_writes: dict[tuple[int, int, int], int] = {}
+    for incident in group:
+        for site, touches in incident.touches():
+            if site.use == Use.READ:
+                first_reads |= {each: min(site.line, first_reads.get(each, site.line)) for each in touches}
+            elif site.use == Use.WRITE:
+                last_writes |= {each: max(site.line, last_writes.get(each, 0)) for each in touches}
+    return any(first_reads[each] <= last_writes[each] for each in first_reads.keys() & last_writes.keys())
+
+
+def _for_signals(group: Sequence[Incident]) -> str:
+    """The kernel has a lock, a flag or a counter of its own, which was probably meant to order the two."""
+    lead = group[0]
+    ops = lead.program.ops
+    if max(lead.site.strength, lead.other_site.strength) >= Strength.ATOMIC or lead.program.syncs_grid:
+        return ""
+    waits = any(op.site.waits and (op.shared or not lead.shared) for op in ops)
+    counts = (
+        lead.distance == Distance.OTHER_BLOCK
+        and any(op.site.use == Use.UPDATE and op.polls and not op.shared for op in ops)
+        and not any(each.site.use == each.other_site.use for each in group)
+        and not _is_lost_update(group)
+    )
+    if not (waits or counts):
+        return ""
+    widest = max(op.release for op in ops)
+    if widest == Scope.NONE:
+        return (
+            "An atomic or a flag orders only itself. Call __threadfence() after the write and before you "
+            "signal or unlock, and again after you have waited or locked."
+        )
+    if widest == Scope.BLOCK and lead.distance == Distance.OTHER_BLOCK:
+        return "A fence for the block does not reach other blocks: use __threadfence()."
+    return (
+        "Both must hold the same lock. Or the first access must come before a __threadfence() and a signal "
+        "for which the other thread waits, with __syncthreads() too if one thread signals for its block."
+    )
+
+
+def _for_atomics(lead: Incident) -> str:
+    plain, atomic = sorted((lead.site, lead.other_site), key=lambda site: site.strength)
+    if atomic.strength < Strength.ATOMIC or lead.distance != Distance.OTHER_BLOCK:
+        return ""
+    if plain.use == Use.WRITE:
+        return "Other blocks do not wait for this store: give the element its first value before the launch."
+    return "Other blocks may not have finished: read the total in a later launch."
+
+
+def _for_many_writers(group: Sequence[Incident]) -> str:
+    lead = group[0]
+    if _is_lost_update(group):
+        return (
+            "Each reads the old value and stores a new one, so updates get lost: "
+            "use atomicAdd() or another atomic, or a reduction."
+        )
+    overwrite = next((each for each in group if each.site.use == each.other_site.use == Use.WRITE), None)
+    if not (overwrite and overwrite.other_thread and lead.buffer and len(overwrite.lines) == 1):
+        return ""
+    apart = overwrite.thread.thread - overwrite.other_thread.thread
+    is_scratch = any(Use.READ in (each.site.use, each.other_site.use) for each in group)
+    if is_scratch and overwrite.distance != Distance.SAME_WARP and apart % WARP_SIZE == 0:
+        unit = "block" if overwrite.distance == Distance.OTHER_BLOCK else "warp"
+        return (
+            f"Two {unit}s use the same elements of {lead.buffer.name}: give each {unit} its own part of it."
+        )
+    return (
+        "Several threads store to one element. Check the index and its guard, to give each its own; "
+        "or let only one store, or combine them with an atomic."
+    )
+
+
+def _for_order(scene: Scene, lead: Incident) -> str:
+    if lead.distance == Distance.OTHER_BLOCK:
+        if lead.program.syncs_grid:
+            return (
+                "Only a grid sync orders different blocks: put one between the two, on every lap of a loop."
+            )
+        return (
+            "__syncthreads() cannot order different blocks: write to a second buffer, "
+            "or split the kernel into two launches."
+        )
+    read, write = sorted((lead.site, lead.other_site), key=lambda site: site.use)
+    call, reason = "__syncthreads()", ""
+    if lead.distance == Distance.SAME_WARP:
+        volatile = ", even with volatile" * (lead.site.strength == Strength.VOLATILE)
+        call, reason = "__syncwarp()", f"A warp's lanes need not run in step{volatile}. "
+    if read.use != Use.READ or read.in_library:
+        return f"{reason}Put {call} between the two."
+    if read.line == write.line:
+        return f"{reason}One line does both: read into a variable, call {call}, write, and call it again."
+    barriers = (op for op in lead.program.ops if op.handler == "wait" or op.worker == "sync_warp")
+    if lead.site == write and any(write.line < op.site.line < read.line for op in barriers):
+        return f"{reason}The loop's next lap writes it too soon: put a second {call} after line {read.line}."
+    return f"{reason}Put {call} between the two."

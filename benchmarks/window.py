@@ -16,8 +16,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 STARTS = 5
-FRAMES = 240
-DRAGS = 100
+FRAMES = 120
+DRAGS = 60
 
 
 def report(name: str, seconds: Sequence[float], target: float) -> None:

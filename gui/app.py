@@ -1,5 +1,6 @@
 """Starts the window, and draws pictures without one."""
 
+import gc
 import os
 import signal
 import sys
@@ -7,8 +8,8 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEventLoop, QRectF, QSize, Qt, QTimer, QtMsgType, qInstallMessageHandler
-from PySide6.QtGui import QIcon, QPainter
+from PySide6.QtCore import QEventLoop, QSize, Qt, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from warplens.model.errors import WarpLensError
@@ -64,6 +65,8 @@ def make_window(request: Request | None, settings: Settings) -> "Window":
     theme.use(settings.get("theme", "dark" if system_is_dark else "light") == "dark")
     window = Window(settings)
     window.extensions.install_after_first_map()
+    # Without this, each full collection walks all that Qt and the charts have loaded, and a drag stutters.
+    window.extensions.installed.connect(gc.freeze)
     window.busy_checks.append(lambda: window.extensions.pending)
     if request:
         window.show_request(request)
@@ -129,21 +132,9 @@ def _leave(status: int) -> int:
 
 
 def save_maps_picture(trace: "Trace", path: Path) -> None:
-    """The Threads map and the Data map side by side, with a row for each launch."""
+    """Writes the maps of a trace as PNG, SVG or PDF. It opens no window."""
     from .charts.export import save_picture
-    from .maps.page import PAGE_SIZE, paint_maps
-    from .picture import Picture
+    from .maps.trace_picture import trace_picture
 
     application()
-    rows = min(len(trace.launches), 8)
-
-    def paint(painter: QPainter, area: QRectF) -> None:
-        height = area.height() / rows
-        for launch in range(rows):
-            paint_maps(
-                painter, QRectF(area.x(), area.y() + launch * height, area.width(), height), trace, launch
-            )
-
-    save_picture(
-        Picture("Maps", paint, lambda: QSize(2 * PAGE_SIZE.width(), rows * PAGE_SIZE.height())), path
-    )
+    save_picture(trace_picture(trace), path)

@@ -37,6 +37,15 @@ class Elements:
         return self._traced.touches.get(self.buffer.name)
 
     @cached_property
+    def used_of_shared(self) -> int:
+        """One past the last element of a shared array that the block touched; 0 for a global buffer."""
+        if not (self.shared and self.touches):
+            return 0
+        indices = np.arange(self.buffer.size)
+        touched = (self.touches.writes(indices) > 0) | (self.touches.readers(indices)[0] >= 0)
+        return int(indices[touched].max(initial=-1)) + 1
+
+    @cached_property
     def outside(self) -> np.ndarray:
         """The indices past either end that this launch reached for."""
         found = [np.empty(0, np.int64)]

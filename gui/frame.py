@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QCloseEvent
+from PySide6.QtGui import QAction, QCloseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QFrame,
     QMainWindow,
@@ -47,6 +47,15 @@ def card(content: QWidget) -> QFrame:
     return frame
 
 
+class _Tabs(QTabWidget):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.count():
+            with QPainter(self) as painter:
+                painter.setPen(theme.current().muted)
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Loading…")
+
+
 class Frame(QMainWindow):
     closing = Signal()  # the window will close: stop your work and put your settings in `settings`
 
@@ -69,7 +78,7 @@ class Frame(QMainWindow):
         self.addToolBar(self.toolbar)
         self.statusBar().setSizeGripEnabled(False)
 
-        self._tabs = {place: QTabWidget(usesScrollButtons=False) for place in Place}
+        self._tabs = {place: _Tabs(usesScrollButtons=False) for place in Place}
         self.cards = {place: card(tabs) for place, tabs in self._tabs.items()}
         self.splitters: dict[str, QSplitter] = {}
         self._stage = QWidget()

@@ -106,10 +106,11 @@ class State(QObject):
         return max(buffers, key=rank, default=next(iter(self.buffers), ""))
 
     @classmethod
-    def showing(cls, trace: "Trace", launch: int) -> "State":
+    def showing(cls, trace: "Trace", launch: int, survey: "Survey | None") -> "State":
         """A finished trace, to draw without a simulator."""
         state = cls()
         state.request, state.plan, state.trace, state.launch = trace.request, trace.plan, trace, launch
+        state.survey = survey
         return state
 
     def set_request(self, request: Request) -> None:

@@ -41,8 +41,8 @@ class DataLayout:
         if self.sheet.depth > 1:
             return None, None
         if self.wrapped:
-            return Ruler("+"), Ruler("index", unit=self.sheet.width, first=-self.lead)
-        return Ruler("column"), Ruler("row", first=-self.lead // self.sheet.width)
+            return Ruler("+"), Ruler(unit=self.sheet.width, first=-self.lead)
+        return Ruler(), Ruler(first=-self.lead // self.sheet.width)
 
     def at(self, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The flat index at each cell, in the buffer or not, and whether the cell is on the sheet."""

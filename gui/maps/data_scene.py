@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from warplens.model.finding import Element, Kind
+from warplens.model.geometry import ceil_div
 
 from ..elements import Elements
 from ..state import State
@@ -14,7 +15,8 @@ from ..wording import thread_name
 from .data_layout import DataLayout
 from .pixels import CLEAR, faded, pixel, pixels, shade
 from .scene import Border, Cell, Key, Mark, Scene, Span, short_number
-from .thread_layout import ThreadLayout
+from .sheet import wrap_width
+from .thread_layout import THIN, ThreadLayout
 from .thread_scene import owner_colours
 
 COLOURINGS = {
@@ -27,6 +29,7 @@ COLOURINGS = {
     "error": "Each element against the reference",
 }
 RANGE_SAMPLES = 20_000
+BINS_FOR_A_COLOUR = 24
 MOST_BEACONS = 2_000
 
 
@@ -39,20 +42,30 @@ class DataScene(Scene):
         self._buffer, self._launch = self.elements.buffer, state.launch_trace.launch
         self._launch_number = state.launch
         self._threads = ThreadLayout.of(self._launch.grid, self._launch.block)
-        # Wrapped like the threads, an element lies where the thread of its number does.
-        alike = self._threads.linear and 0.4 < self._buffer.size / self._launch.threads < 2.5
-        self.layout = DataLayout.of(
-            self._buffer.shape, self.elements.outside, self._threads.sheet.width * alike
-        )
+        self.layout = self._lay_out()
         self.sheet, self.rulers = self.layout.sheet, self.layout.rulers
         shape = ", ".join(map(str, self._buffer.shape))
         self.title = f"Data: {name}[{shape}] by {self._colouring}"
-        named = f"each cell names its {self._colouring[:6]}" if self._by_owner else "a cell for each element"
+        named = f"each element's {self._colouring[:6]}" if self._by_owner else "a cell for each element"
         self.caption = f"{name}[{shape}], {self._buffer.dtype}: {named}"
         element = self._selection.element
         if element and element.buffer == name and self.layout.shows(np.array(element.index)):
             columns, rows = self.layout.place(np.array([element.index]))
             self.cursor = int(columns[0]), int(rows[0])
+
+    def _lay_out(self) -> DataLayout:
+        shape, outside, threads = self._buffer.shape, self.elements.outside, self._threads
+        used = self.elements.used_of_shared
+        if used and len(shape) > 1 and used * THIN <= shape[-1] ** 2 and shape[-1] % wrap_width(used) == 0:
+            # A block that uses a few long rows of a shared array: wrapped, they have room for their values.
+            layout = DataLayout.of((self._buffer.size,), outside, wrap_width(used))
+        else:
+            # Wrapped like the threads, an element lies where the thread of its number does.
+            alike = threads.linear and 0.4 < self._buffer.size / self._launch.threads < 2.5
+            layout = DataLayout.of(shape, outside, threads.sheet.width * alike)
+        if used and 2 * used <= self._buffer.size and layout.sheet.depth == 1 and not len(outside):
+            self.opening_rows = ceil_div(used, layout.sheet.width)
+        return layout
 
     def element_at(self, cell: Cell) -> Element | None:
         index, on_sheet = self.layout.at(np.array(cell[0]), np.array(cell[1]))
@@ -90,6 +103,10 @@ class DataScene(Scene):
         colours = np.where(outside, pixel(self.theme.faulting), pixel(self.theme.panel))
         if inside.any():
             colours[inside] = self._element_colours(indices[inside])
+        bins = self._buffer.size / (span.step[0] * span.step[1])
+        if self._by_owner and span.step != (1, 1) and bins < BINS_FOR_A_COLOUR * self._launch.grid.volume:
+            # Blocks too small to see would only make patterns that are not in the data.
+            colours[np.isin(colours, pixels(*self.theme.owners))] = pixel(self.theme.working)
         return colours
 
     def _element_colours(self, indices: np.ndarray) -> np.ndarray:
@@ -136,7 +153,10 @@ class DataScene(Scene):
         return (values.min().item(), values.max().item()) if len(values) else (0, 0)
 
     def regions(self, columns: np.ndarray, rows: np.ndarray) -> dict[Border, np.ndarray]:
-        return {"buffer": self._inside(columns, rows)[1]}
+        indices, inside, _ = self._inside(columns, rows)
+        if self.layout.wrapped and sum(side > 1 for side in self._buffer.shape) > 1:
+            return {"block": np.where(inside, indices // self._buffer.shape[-1], -1)}
+        return {"buffer": inside}
 
     def captions(self, columns: np.ndarray, rows: np.ndarray) -> Iterator[Sequence[str]]:
         indices, inside, outside = self._inside(columns, rows)

@@ -26,8 +26,11 @@ class _SnugPicker(QComboBox):
 
     def sizeHint(self) -> QSize:
         return QSize(
-            self.fontMetrics().horizontalAdvance(self.currentText()) + 34, super().sizeHint().height()
+            self.fontMetrics().horizontalAdvance(self.currentText()) + 40, super().sizeHint().height()
         )
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)

@@ -1,24 +1,17 @@
 """A map as a figure: light, with its title and legend."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from ..state import State
-from ..theme import LIGHT
 from .camera import Camera
-from .data_scene import DataScene
 from .legend import Legend
 from .painting import paint_map
 from .rulers import ruler_margins
 from .scene import Scene
 from .strokes import pixel_font
-from .thread_scene import ThreadScene
-
-if TYPE_CHECKING:
-    from warplens.analysis.trace import Trace
 
 PAGE_SIZE = QSize(640, 680)
 MARGIN = 18
@@ -68,21 +61,3 @@ def subtitle_of(state: State) -> str:
     sizes = "".join(f", {name} = {value:,}" for name, value in plan.sizes.items())
     phase = f", {launch.title or launch.kernel}" * (len(plan.launches) > 1)
     return f"{plan.request.target}{phase}{sizes}; grid {launch.grid}, block {launch.block}"
-
-
-def paint_maps(painter: QPainter, area: QRectF, trace: "Trace", launch: int) -> None:
-    """Both maps of one launch, side by side."""
-    state = State.showing(trace, launch)
-    painter.fillRect(area, QColor(LIGHT.panel))
-    if not state.launched:
-        painter.setFont(pixel_font(16))
-        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-        painter.drawText(area, flags, "\n".join(each.message for each in trace.errors))
-        return
-    scenes: list[Scene] = [ThreadScene(state, "state", LIGHT)]
-    if name := state.usual_buffer:
-        scenes.append(DataScene(state, name, "writer", LIGHT))
-    half = area.width() / 2
-    for position, scene in enumerate(scenes):
-        page = QRectF(area.x() + position * half, area.y(), half, area.height())
-        paint_page(painter, page, scene, subtitle_of(state), None)

@@ -1,5 +1,8 @@
 """Draws a scene with a QPainter, on the screen or into a file."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
@@ -16,6 +19,7 @@ BORDERS_FROM = 4
 GAPS_FROM = 7
 CAPTIONS_FROM = 17
 SMALLEST_TYPE = 8
+EASY_TYPE = 10
 LARGEST_TYPE = 16
 MOST_CAPTIONS = 1600
 MOST_VECTOR_CELLS = 4096
@@ -110,21 +114,40 @@ def _paint_borders(painter: QPainter, scene: Scene, camera: Camera) -> None:
             painter.drawLines(edges(regions, xs, ys))
 
 
-def _paint_captions(painter: QPainter, scene: Scene, camera: Camera, span: Span, colours: np.ndarray) -> None:
-    columns, rows = (each.ravel() for each in np.broadcast_arrays(*span.cells()))
-    largest = LARGEST_TYPE * scene.theme.scale
-    metrics = QFontMetricsF(pixel_font(100))
+@dataclass(frozen=True)
+class _Lettering:
+    """One wording of the cells' captions, at the largest size that fits."""
+
+    texts: Sequence[str]
+    lines: dict[str, list[str]]
+    widths: dict[str, float]  # at a size of one pixel
+    size: int
+
+
+def _letter(scene: Scene, camera: Camera, columns: np.ndarray, rows: np.ndarray) -> _Lettering | None:
+    """The fullest wording that is easy to read, or else the fullest that can be read at all."""
+    metrics, legible = QFontMetricsF(pixel_font(100)), None
     for texts in scene.captions(columns, rows):
         lines = {text: text.split("\n") for text in set(texts) if text}
-        widths = {line: metrics.horizontalAdvance(line) / 100 for each in lines.values() for line in each}
         if not lines:
-            return
+            continue
+        widths = {line: metrics.horizontalAdvance(line) / 100 for each in lines.values() for line in each}
         across = (camera.scale[0] * 0.9 - 2) / max(widths.values())
-        size = int(min(across, camera.scale[1] * 0.72 / max(map(len, lines.values())), largest))
-        if size >= SMALLEST_TYPE:
-            break
-    else:
+        down = camera.scale[1] * 0.72 / max(map(len, lines.values()))
+        lettering = _Lettering(texts, lines, widths, int(min(across, down, LARGEST_TYPE * scene.theme.scale)))
+        if lettering.size >= EASY_TYPE * scene.theme.scale:
+            return lettering
+        if legible is None and lettering.size >= SMALLEST_TYPE:
+            legible = lettering
+    return legible
+
+
+def _paint_captions(painter: QPainter, scene: Scene, camera: Camera, span: Span, colours: np.ndarray) -> None:
+    columns, rows = (each.ravel() for each in np.broadcast_arrays(*span.cells()))
+    lettering = _letter(scene, camera, columns, rows)
+    if lettering is None:
         return
+    size = lettering.size
     font = pixel_font(size)
     font.setHintingPreference(font.HintingPreference.PreferVerticalHinting)
     painter.setFont(font)
@@ -134,10 +157,10 @@ def _paint_captions(painter: QPainter, scene: Scene, camera: Camera, span: Span,
     for ink, chosen in ((LIGHT_INK, dark), (DARK_INK, ~dark)):
         painter.setPen(QColor(ink))
         for cell in np.flatnonzero(chosen).tolist():
-            parts = lines.get(texts[cell], ())
+            parts = lettering.lines.get(lettering.texts[cell], ())
             for position, line in enumerate(parts):
                 y = ys[cell] + (position - (len(parts) - 1) / 2) * 1.2 * size
-                painter.drawText(round(xs[cell] - widths[line] * size / 2), round(y), line)
+                painter.drawText(round(xs[cell] - lettering.widths[line] * size / 2), round(y), line)
 
 
 def _paint_mark(painter: QPainter, scene: Scene, camera: Camera, mark: Mark) -> None:

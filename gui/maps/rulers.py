@@ -18,7 +18,7 @@ def _font(scene: Scene) -> QFont:
 
 
 def _label(ruler: Ruler, cell: int) -> str:
-    return f"{'+' * (ruler.title == '+')}{ruler.first + cell // ruler.period * ruler.unit}"
+    return f"{ruler.prefix}{ruler.first + cell // ruler.period * ruler.unit}"
 
 
 def ruler_margins(scene: Scene) -> QMarginsF:
@@ -30,7 +30,7 @@ def ruler_margins(scene: Scene) -> QMarginsF:
 def _ticks(ruler: Ruler, start: int, stop: int, scale: float, room: float) -> Iterator[tuple[int, float]]:
     """The cells to number, at least `room` pixels apart, and the middle of each."""
     steps = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
-    if ruler.title == "+" or ruler.unit > 1 or (stop - start) // ruler.period <= 256:
+    if ruler.prefix == "+" or ruler.unit > 1 or (stop - start) // ruler.period <= 256:
         steps = (2**power for power in itertools.count())
     period = ruler.period * next(step for step in steps if step * ruler.period * scale >= room)
     for cell in range(start // period * period, stop, period):

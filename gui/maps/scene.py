@@ -76,6 +76,7 @@ class Scene(ABC):
     rulers: tuple[Ruler | None, Ruler | None]
     tile: tuple[int, int] | None = None  # the period of borders that can be drawn from afar
     coarse = False  # whether only a sample is known, so that larger bins look better
+    opening_rows: int | None = None  # to open zoomed on, where the rest of the sheet is of no interest
     cursor: Cell | None = None  # the selected cell
 
     @abstractmethod

@@ -18,7 +18,7 @@ def wrap_width(count: int) -> int:
 class Ruler:
     """Numbers along one edge: one for every `period` cells, rising by `unit` from `first`."""
 
-    title: str
+    prefix: str = ""
     period: int = 1
     unit: int = 1
     first: int = 0

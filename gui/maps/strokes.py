@@ -22,9 +22,9 @@ def border_pen(border: Border, theme: Theme, room: float) -> QPen:
     """`room` is the pixels between two such borders."""
     colour = QColor(theme.text)
     if border == "warp":
-        colour.setAlphaF(0.8 if room >= 12 else 0.45)
-        pen = QPen(colour, 1)
-        pen.setDashPattern([3, 2])
+        colour.setAlphaF(0.9 if room >= 12 else 0.3)
+        pen = QPen(colour, 1.5 if room >= 24 else 1)
+        pen.setDashPattern([4, 2])
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         return pen
     if border == "buffer":

@@ -56,22 +56,24 @@ class ThreadLayout:
         if self.sheet.depth > 1:
             return None, None
         if self.linear:
-            return Ruler("+"), Ruler("thread", unit=self.sheet.width)
+            return Ruler("+"), Ruler(unit=self.sheet.width)
         if self.tiles_across < self.grid.x or (self.grid.y == 1 and self.tile != self.block[:2]):
             across = Ruler("+", self.tile[0]) if self.tiles_across > 1 else None
-            return across, Ruler("block", self.tile[1], self.tiles_across)
+            return across, Ruler("block ", self.tile[1], self.tiles_across) if self.grid.x > 1 else None
         if self.tile != self.block[:2]:
-            return Ruler("block x", self.tile[0]), Ruler("block y", self.tile[1])
-        return Ruler("x"), Ruler("y")
+            return Ruler("block ", self.tile[0]), Ruler("block ", self.tile[1])
+        return Ruler(), Ruler()
 
     @property
     def arrangement(self) -> str:
         if self.sheet.depth > 1:
             return "a slice for each z"
         if self.grid.y * self.block.y == 1:
-            return f"1D, in rows of {self.sheet.width:,}" if self.sheet.height > 1 else "x across"
+            return f"in rows of {self.sheet.width:,}" if self.sheet.height > 1 else "x across"
+        if self.tiles_across == 1 < self.grid.x and self.tile == self.block[:2]:
+            return "the blocks stacked"
         if self.tile != self.block[:2]:
-            return f"x wraps at {self.tile[0]} in a block"
+            return f"x wrapped at {self.tile[0]}"
         return (
             f"blocks in rows of {self.tiles_across:,}"
             if self.tiles_across < self.grid.x

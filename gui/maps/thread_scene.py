@@ -54,7 +54,7 @@ class ThreadScene(Scene):
         self.sheet, self.rulers, self.tile = self.layout.sheet, self.layout.rulers, self.layout.tile
         self.coarse = self._traced.sampled
         self.title = f"Threads: {self._traced.threads}"
-        self.caption = f"A cell for each thread: {self.layout.arrangement}"
+        self.caption = f"A cell for each thread, {self.layout.arrangement}"
         if (line := self._selection.line) and not self._overlay:
             self.caption = f"The threads that ran line {line}. Esc goes back."
         if thread := self._selection.thread:
@@ -152,7 +152,7 @@ class ThreadScene(Scene):
         blocks, threads, inside = self.layout.at(columns, rows)
         variables = self._variables(blocks, threads)
         if not variables:
-            if self._state.survey or self._state.detail_error:
+            if self._state.survey or not self._state.busy:
                 yield np.where(inside, self.layout.global_name(blocks, threads), "").tolist()
             return
         cells = [

@@ -53,6 +53,7 @@ class MapView(QWidget):
         self._pointer: QPointF | None = None
         self._pressed_at: QPointF | None = None
         self._dragging = False
+        self._steered = False  # whether the camera was moved since the sheet changed
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -68,6 +69,7 @@ class MapView(QWidget):
             self._tiles.outdate()
         else:
             self._tiles.clear()
+        self._steered &= same_sheet
         self.scene, self.camera = scene, self.camera if same_sheet else None
         self._lay_out()
 
@@ -77,10 +79,13 @@ class MapView(QWidget):
             self._legend = Legend(self.scene.legend(), area.width(), self.scene.theme)
             view = map_view(self.scene, area, self._legend)
             self.camera = replace(self.camera, view=view) if self.camera else Camera(self.scene.sheet, view)
+            if self.scene.opening_rows and not self._steered:
+                self.camera = self.camera.showing(0, 0, self.scene.sheet.columns, self.scene.opening_rows)
         self.moved.emit()
         self.update()
 
     def look(self, camera: Camera) -> None:
+        self._steered |= camera is not self.camera
         self.camera = camera
         self.moved.emit()
         self.update()

@@ -26,9 +26,9 @@ PAGE_SIZE = QSize(760, 300)
 SEARCHED_REQUESTS = 40
 
 
-def _blame(request: "WarpRequest", finding: Finding) -> tuple[bool, int, int]:
-    """How likely it is that the finding is about this request."""
-    named = finding.element is not None and finding.element.buffer == request.buffer
+def _blame(request: "WarpRequest", finding: Finding | None) -> tuple[bool, int, int]:
+    """Ranks a line's requests, so that the one at fault is shown first."""
+    named = bool(finding and finding.element and finding.element.buffer == request.buffer)
     return named, int((~request.legal).sum()), request.cost - request.least
 
 
@@ -88,7 +88,7 @@ class MemoryPanel(QWidget):
             if recording and self._state.launch_trace:
                 warps = range(self._state.launch_trace.launch.warps_per_block) if warp is None else [warp]
                 self._requests = next(filter(len, (recording.requests_at(each, line) for each in warps)), ())
-                if finding and len(self._requests):
+                if line and len(self._requests):
                     blame = [_blame(each, finding) for each in self._requests[:SEARCHED_REQUESTS]]
                     self._position = blame.index(max(blame))
         self.empty.setText(self._why_empty(recording is not None, warp, line))

@@ -60,3 +60,4 @@ class NotesPanel(QTextBrowser):
                     cursor.setPosition(cursor.position() + part.length, QTextCursor.MoveMode.KeepAnchor)
                     cursor.mergeCharFormat(link if part.format.isAnchor() else code)
             block = block.next()
+        self.moveCursor(QTextCursor.MoveOperation.Start)

@@ -81,9 +81,9 @@ def test_the_inspector_lists_a_threads_variables_and_accesses(user, window):
 def test_the_memory_view_follows_the_selected_line(user, window):
     user.open(STRIDED, grid=1, block=32, a="ones[32]", out="empty[32]")
     window.code.pick_line(3)
-    assert window.memory.summary.text() == "4 sectors, all bytes used"
-    window.memory.later.click()
     assert window.memory.summary.text() == "32-way conflict"
+    window.memory.earlier.click()
+    assert window.memory.summary.text() == "4 sectors, all bytes used"
     window.code.pick_line(4)
     assert "no memory on line 4" in window.memory.empty.text()
 

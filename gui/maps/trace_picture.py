@@ -1,0 +1,62 @@
+"""The maps of a finished trace, for the command line."""
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from warplens.analysis.survey import Survey
+from warplens.analysis.trace import Trace
+from warplens.analysis.tracing import Tracer
+from warplens.model.device import broken_limits
+
+from ..picture import Picture
+from ..state import State
+from ..theme import LIGHT
+from .data_scene import DataScene
+from .page import PAGE_SIZE, paint_page, subtitle_of
+from .painting import MOST_CAPTIONS
+from .scene import Scene
+from .strokes import pixel_font
+from .thread_scene import ThreadScene
+
+MOST_LAUNCHES = 8
+SURVEY_SECONDS = 1.0
+
+
+def trace_picture(trace: Trace) -> Picture:
+    """The Threads map and the Data map side by side, in a row for each of the first launches."""
+    states = [State.showing(trace, launch, survey) for launch, survey in enumerate(_surveys(trace))]
+
+    def paint(painter: QPainter, area: QRectF) -> None:
+        height = area.height() / len(states)
+        for row, state in enumerate(states):
+            _paint_maps(painter, QRectF(area.x(), area.y() + row * height, area.width(), height), state)
+
+    return Picture("Maps", paint, lambda: QSize(2 * PAGE_SIZE.width(), len(states) * PAGE_SIZE.height()))
+
+
+def _surveys(trace: Trace) -> list[Survey | None]:
+    """A trace holds no variables, so launches small enough to show them are run once more."""
+    launches = trace.plan.launches[:MOST_LAUNCHES]
+    if any(launch.threads > MOST_CAPTIONS or broken_limits(launch) for launch in launches):
+        return [None] * len(launches)
+    tracer = Tracer(trace.request)
+    tracer.work(SURVEY_SECONDS)
+    return [tracer.survey(launch, None, SURVEY_SECONDS) for launch in range(len(launches))]
+
+
+def _paint_maps(painter: QPainter, area: QRectF, state: State) -> None:
+    """Both maps of one launch, side by side."""
+    assert state.trace
+    painter.fillRect(area, QColor(LIGHT.panel))
+    if not state.launched:
+        painter.setFont(pixel_font(16))
+        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(area, flags, "\n".join(each.message for each in state.trace.errors))
+        return
+    scenes: list[Scene] = [ThreadScene(state, "state", LIGHT)]
+    if name := state.usual_buffer:
+        scenes.append(DataScene(state, name, "writer", LIGHT))
+    half = area.width() / 2
+    for position, scene in enumerate(scenes):
+        page = QRectF(area.x() + position * half, area.y(), half, area.height())
+        paint_page(painter, page, scene, subtitle_of(state), None)

@@ -25,7 +25,7 @@ from .timeline import CAPTION, TimelineDrawing
 if TYPE_CHECKING:
     from ..window import Window
 
-FRAME = QSize(1060, 470)
+FRAME = QSize(1060, 450)
 MOST_FRAMES = 200
 _LAST_FRAME_MILLISECONDS = 3000
 _CODE_SHARE = 0.43

@@ -45,7 +45,7 @@ def show_shortcuts(window: Frame) -> QDialog:
         cells = "".join(
             f"<tr><td>{html.escape(text)}</td><td><b>{html.escape(keys)}</b></td></tr>" for text, keys in rows
         )
-        columns[2 * done + len(rows) > total] += (
+        columns[2 * (done + len(rows)) > total + len(rows) // 2] += (
             f"<tr><td colspan=2><h3>{html.escape(title)}</h3></td></tr>{cells}<tr></tr>"
         )
         done += len(rows) + 2

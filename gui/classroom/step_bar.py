@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QFontMetrics
 from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QVBoxLayout
 
 from warplens.analysis.stepping import Stride
@@ -11,7 +11,7 @@ from warplens.simulator.state import WarpOrder
 
 from .. import theme
 from ..charts.controls import OneLine, Picker, row
-from ..labels import plain_label, set_role
+from ..labels import plain_label, plain_tip, set_role
 from ..state import State
 from .stepper import Stepper
 from .timeline import CAPTION, Timeline
@@ -34,7 +34,8 @@ class StepBar(QFrame):
         self.order = Picker("The order in which the warps run. A GPU promises none.", shrinks=True)
         self.pace = Picker("How fast it plays")
         self.pace.offer([(f"{pace:g}×", pace) for pace in _PACES], 1)
-        self.sentence, self.remark = OneLine("strong"), OneLine()
+        self.sentence, self.remark = plain_label(role="strong", wrap=True), OneLine()
+        self.sentence.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.caption, self.place = OneLine(), plain_label(role="small")
         self.caption.say(CAPTION)
         self.place.setToolTip("Click a thread of another block to step through that one")
@@ -60,17 +61,24 @@ class StepBar(QFrame):
         stepper.changed.connect(self._refresh)
         stepper.moved.connect(self._tell)
         state.selection_changed.connect(self._tell)
-        theme.changed.connect(self._size_icons)
-        self._size_icons()
+        theme.changed.connect(self._follow_theme)
+        self._follow_theme()
         self.hide()
 
     def next_stride(self) -> None:
         self.stride.setCurrentIndex((self.stride.currentIndex() + 1) % max(self.stride.count(), 1))
         self._pick_stride()
 
-    def _size_icons(self) -> None:
+    def _follow_theme(self) -> None:
         for button in self._transport:
             button.setIconSize(QSize(20, 20) * theme.current().scale)
+        # Always two lines, so that the maps do not jump from step to step.
+        self.sentence.setFixedHeight(2 * QFontMetrics(theme.font(bold=True)).lineSpacing() + 2)
+
+    def _say(self, text: str, role: str) -> None:
+        self.sentence.setText(text)
+        self.sentence.setToolTip(plain_tip(text))
+        set_role(self.sentence, role)
 
     def _pick_stride(self) -> None:
         if isinstance(choice := self.stride.value, tuple):
@@ -93,13 +101,11 @@ class StepBar(QFrame):
     def _tell(self) -> None:
         stepper, stepping, traced = self._stepper, self._stepper.stepping, self._state.launch_trace
         if not stepping or not stepper.moment or not traced:
-            self.sentence.say(
-                stepper.problem or "Recording the block…", "error" if stepper.problem else "muted"
-            )
+            self._say(stepper.problem or "Recording the block…", "error" if stepper.problem else "muted")
             self.remark.say("")
             self.place.clear()
             return
-        self.sentence.say(stepper.moment.sentence, "strong")
+        self._say(stepper.moment.sentence, "strong")
         note, variables = stepping.recording.note, stepper.variables()
         self.remark.say(variables or note, "small" if variables else "hint")
         self.remark.setVisible(bool(note or self._state.selection.thread))

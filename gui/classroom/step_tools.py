@@ -16,6 +16,8 @@ from .stepper import Stepper
 if TYPE_CHECKING:
     from ..window import Window
 
+_LEGIBLE = 128  # threads that the whole map shows large enough
+
 
 class StepTools(QObject):
     def __init__(self, window: "Window") -> None:
@@ -111,7 +113,10 @@ class StepTools(QObject):
             self._shown_block = stepping.recording.block
             if window.state.selection.finding:
                 window.state.select()  # its marks would hide those of the step
-            window.threads.show_block(stepping.recording.block)
+            if (traced := window.state.launch_trace) and traced.launch.threads > max(
+                _LEGIBLE, stepping.threads
+            ):
+                window.threads.show_block(stepping.recording.block)
         name = stepping.buffer_at(self.stepper.position)
         if name and not self._pinned and name != window.data.buffer.currentData():
             window.data.show_buffer(name)

@@ -42,7 +42,7 @@ def test_a_failed_point_gives_its_reason(made_up):
     (lines,), (bars,) = (sweep_charts(made_up(TIMES), Reading(side_by_side=on)) for on in (False, True))
     failed = marks_of(lines)["c"][1]
     assert failed.look is Look.FAILED
-    assert "It took too long." in failed.tip
+    assert "It took too long." in str(failed.tip)
     assert bars.bars[2].mark.label == "timed out"
 
 

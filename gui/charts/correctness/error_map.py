@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from warplens.model.finding import Element
@@ -40,17 +40,7 @@ class ErrorMap(Chart):
         single = min(first.width(), first.height()) >= _PIXELS_FOR_BORDERS and errors.cell == (1, 1)
         canvas.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for outcome in sorted(KEYS):
-            colour, found = canvas.colour(KEYS[outcome].colour), errors.outcomes == outcome
-            # A lone wrong element among millions must still be seen.
-            grow = max(_LEAST_VISIBLE - first.width(), 0) / 2 if outcome >= Outcome.WRONG else 0
-            for row, start, end in _cells(found) if single else _runs(found):
-                right, bottom = min(end * width, errors.columns), min((row + 1) * height, errors.rows)
-                box = canvas.box(start * width - 0.5, row * height - 0.5, right - 0.5, bottom - 0.5)
-                if box.intersects(canvas.area):
-                    edge = 0.5 if single else -grow
-                    canvas.painter.fillRect(box.adjusted(edge, edge, -edge, -edge), colour)
-                    if single and outcome not in (Outcome.NOT_REQUIRED, Outcome.UNWRITTEN):
-                        self._write_value(canvas, row, start, colour)
+            (self._paint_cells if single else self._paint_stretches)(canvas, outcome)
         if isinstance(element := canvas.chosen, Element) and element.buffer == errors.check.name:
             row, column = divmod(element.index, errors.columns)
             box = canvas.box(column - 0.5, row - 0.5, column + 0.5, row + 0.5)
@@ -58,10 +48,41 @@ class ErrorMap(Chart):
             canvas.stroke(canvas.colour("text"), 2)
             canvas.painter.drawRect(box.adjusted(-grow, -grow, grow, grow))
 
-    def _write_value(self, canvas: Canvas, row: int, column: int, colour: QColor) -> None:
-        box = canvas.box(column - 0.5, row - 0.5, column + 0.5, row + 0.5)
+    def _paint_cells(self, canvas: Canvas, outcome: Outcome) -> None:
+        colour = canvas.colour(KEYS[outcome].colour)
+        seen = canvas.transform.inverted()[0].mapRect(canvas.area)
+        top, left = max(int(seen.top()), 0), max(int(seen.left()), 0)
+        on_view = self.errors.outcomes[top : int(seen.bottom()) + 2, left : int(seen.right()) + 2]
+        for row, column in (np.argwhere(on_view == outcome) + np.array([top, left])).tolist():
+            box = canvas.box(column - 0.5, row - 0.5, column + 0.5, row + 0.5)
+            canvas.painter.fillRect(box.adjusted(0.5, 0.5, -0.5, -0.5), colour)
+            if outcome not in (Outcome.NOT_REQUIRED, Outcome.UNWRITTEN):
+                self._write_value(canvas, box, self.errors.examples[row, column], colour)
+
+    def _paint_stretches(self, canvas: Canvas, outcome: Outcome) -> None:
+        errors, (height, width) = self.errors, self.errors.cell
+        edges = np.diff((errors.outcomes == outcome).astype(np.int8), prepend=0, append=0, axis=1)
+        (rows, starts), ends = np.nonzero(edges == 1), np.nonzero(edges == -1)[1]
+        origin, unit = canvas.at(-0.5, -0.5), canvas.at(0.5, 0.5) - canvas.at(-0.5, -0.5)
+        # A lone wrong element among millions must still be seen.
+        grow = max(_LEAST_VISIBLE - width * unit.x(), 0) / 2 if outcome >= Outcome.WRONG else 0
+        lefts, tops = starts * width, rows * height
+        widths = np.minimum(ends * width, errors.columns) - lefts
+        heights = np.minimum(tops + height, errors.rows) - tops
+        boxes = np.column_stack(
+            [
+                origin.x() + lefts * unit.x() - grow,
+                origin.y() + tops * unit.y() - grow,
+                widths * unit.x() + 2 * grow,
+                heights * unit.y() + 2 * grow,
+            ]
+        )
+        canvas.fill(canvas.colour(KEYS[outcome].colour))
+        canvas.painter.drawRects([QRectF(*box) for box in boxes.tolist()])
+
+    def _write_value(self, canvas: Canvas, box: QRectF, place: int, colour: QColor) -> None:
         if box.height() > canvas.font.pixelSize() + 2:
-            text = _number(self.errors.check.actual[self.errors.examples[row, column]], 3)
+            text = _number(self.errors.check.actual[place], 3)
             if canvas.width_of(text) < box.width() - 2:
                 canvas.text(text, box, ink_on(colour), Qt.AlignmentFlag.AlignHCenter)
 
@@ -119,14 +140,3 @@ def _number(value: np.generic, digits: int) -> str:
     if value.dtype.kind != "f":
         return str(int(value))
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value.item()) < 1e6 else f"{value:.{digits}g}"
-
-
-def _cells(found: np.ndarray) -> list[tuple[int, int, int]]:
-    return [(row, column, column + 1) for row, column in np.argwhere(found).tolist()]
-
-
-def _runs(found: np.ndarray) -> list[tuple[int, int, int]]:
-    """Each row's stretches of true cells: the row, the start and the end."""
-    edges = np.diff(found.astype(np.int8), prepend=0, append=0, axis=1)
-    rows, starts = np.nonzero(edges == 1)
-    return list(zip(rows.tolist(), starts.tolist(), np.nonzero(edges == -1)[1].tolist(), strict=True))

@@ -1,6 +1,7 @@
 """Draws marks in pixels, so that SVG and PDF get plain shapes and text that every program reads alike."""
 
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
@@ -11,6 +12,7 @@ from ...theme import Theme
 from .chart import Colour, Mark
 
 Align = Qt.AlignmentFlag
+_SHADES = 256
 _SYMBOL_SIZES = {"star": 1.9, "x": 1.5, "+": 1.3, "d": 1.35, "t": 1.2, "t1": 1.2, "s": 0.9}
 
 
@@ -21,9 +23,16 @@ def colour_of(colour: Colour, theme: Theme) -> QColor:
 
 
 def ramp_colour(share: float, theme: Theme) -> QColor:
-    stops = np.array([QColor(stop).getRgb() for stop in theme.ramp])
-    places = np.linspace(0, 1, len(stops))
-    return QColor(*(int(np.interp(share, places, channel)) for channel in stops.T))
+    return _shades(theme.ramp)[round(min(max(share, 0), 1) * (_SHADES - 1))]
+
+
+@cache
+def _shades(ramp: tuple[str, ...]) -> list[QColor]:
+    stops = np.array([QColor(stop).getRgb() for stop in ramp])
+    channels = [
+        np.interp(np.linspace(0, 1, _SHADES), np.linspace(0, 1, len(stops)), each) for each in stops.T
+    ]
+    return [QColor(*shade) for shade in np.column_stack(channels).astype(int).tolist()]
 
 
 def ink_on(background: QColor) -> QColor:

@@ -31,7 +31,7 @@ class Mark:
     look: Look = Look.PLAIN
     spread: tuple[float, float] | None = None
     label: str = ""
-    tip: str = ""
+    tip: object = ""  # made text only on hover
     subject: object = None  # what a click reports
 
 

@@ -165,7 +165,7 @@ class ChartView(pg.GraphicsView):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         mark, key = self.mark_at(event.position()), self.legend.key_at(event.position())
-        tip = mark.tip if mark else key.name + " (click to hide or show)" * key.can_hide if key else ""
+        tip = str(mark.tip) if mark else key.name + " (click to hide or show)" * key.can_hide if key else ""
         QToolTip.showText(event.globalPosition().toPoint(), plain_tip(tip), self)
         acts = (mark and mark.subject is not None) or (key and key.can_hide)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if acts else Qt.CursorShape.ArrowCursor)

@@ -17,6 +17,7 @@ from warplens.model.sweep_results import Sweep
 
 from ..jobs import Jobs, Stopped
 
+_REDRAWS = 100
 LARGEST_FETCHED = 2**28  # bytes of buffers, brought back to be held against the simulator's
 
 
@@ -147,7 +148,9 @@ class GpuSession(QObject):
 
     def _show_sweep(self, progress: SweepProgress) -> None:
         left = f", about {_duration(progress.seconds_left)} left" if progress.seconds_left else ""
-        self.swept.emit(progress.sweep)
+        # Redrawing thousands of points for each new one would hold up the window.
+        if progress.done % max(progress.done // _REDRAWS, 1) == 0:
+            self.swept.emit(progress.sweep)
         self._show_step(
             f"{progress.done:,} of {progress.total:,}{left}: {progress.text}", progress.done / progress.total
         )

@@ -25,6 +25,9 @@ class Measured:
     point: Point
     sweep: Sweep = field(compare=False)
 
+    def __str__(self) -> str:
+        return _describe(self)
+
 
 def failure_text(point: Point) -> str:
     return _FAILURES.get(point.failure or "", "refused")
@@ -37,7 +40,7 @@ def phases_text(point: Point, titles: tuple[str, ...] = ()) -> str:
     return " + ".join(parts[:_PHASES_SHOWN]) + " + …" * (len(parts) > _PHASES_SHOWN)
 
 
-def point_tip(measured: Measured) -> str:
+def _describe(measured: Measured) -> str:
     point, sweep = measured.point, measured.sweep
     lines = [point.series, sizes_text(point.sizes)]
     if point.grid and point.block and not sweep.series_of(point).baseline:

@@ -13,7 +13,7 @@ from ..plotting.heat_chart import HeatChart
 from ..plotting.line_chart import Line, LineChart
 from ..plotting.scale import Scale, categories, number_tick, span, wants_log
 from .contests import contests
-from .point_text import Measured, failure_text, point_tip
+from .point_text import Measured, failure_text
 from .reading import Gauge, Measure, Reading, gauge_of, number_text, sizes_text
 
 _ROOM_FOR_LABELS = 1.25
@@ -74,7 +74,7 @@ class _Drawing:
         def mark(measured: Measured, look: Look) -> Mark:
             point = measured.point
             value, spread = gauge.value(point) or 0, gauge.spread(point)
-            return Mark(point.at[0], value, look, spread, tip=point_tip(measured), subject=measured)
+            return Mark(point.at[0], value, look, spread, tip=measured, subject=measured)
 
         lines = []
         for series in self.sweep.series:
@@ -129,7 +129,7 @@ class _Drawing:
             look, label = Look.FAILED, failure_text(point) if point.failure else "no value"
         else:
             label = gauge.text(value) + ", wrong" * (look is Look.WRONG)
-        mark = Mark(value or 0, row, look, gauge.spread(point), label, point_tip(measured), measured)
+        mark = Mark(value or 0, row, look, gauge.spread(point), label, measured, measured)
         phases = point.timing.launches if point.timing and self.reading.measure is Measure.TIME else ()
         return Bar(mark, self._colour(measured.sweep.series_of(point)), phases)
 
@@ -142,9 +142,7 @@ class _Drawing:
             value, measured = self.gauge.value(point), Measured(point, self.sweep)
             label = self.gauge.text(value) if value else ""
             place = column[point.at[0]], row[point.at[1]]
-            cells.append(
-                (Mark(*place, _look(point, best), None, label, point_tip(measured), measured), value or 0)
-            )
+            cells.append((Mark(*place, _look(point, best), None, label, measured, measured), value or 0))
         # One scale for every series, so that their maps can be compared.
         values = [value for point in self.sweep.points if point.usable and (value := self.gauge.value(point))]
         log = wants_log(values, 4) if self.reading.log_y is None else self.reading.log_y

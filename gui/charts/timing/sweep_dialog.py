@@ -70,6 +70,7 @@ class SweepDialog(QDialog):
             values.textChanged.connect(self._read)
             values.setEnabled(False)
             values.setMinimumWidth(260)
+            name.setMinimumWidth(11 * self.fontMetrics().height())
             form.addRow(label, row(name, values, spacing=6))
         form.addRow(
             "", plain_label(f"Values are {VALUES_HELP}. Two axes give a heat map.", "small", wrap=True)

@@ -94,7 +94,7 @@ class Drafts(QObject):
     def _offer(self) -> None:
         self.notice.hide()
         for path in sorted(self.path.parent.glob("*.json")):
-            with contextlib.suppress(OSError, ValueError, msgspec.MsgspecError):
+            with contextlib.suppress(OSError, ValueError, RecursionError, msgspec.MsgspecError):
                 draft = msgspec.json.decode(path.read_bytes(), type=Draft)
                 if draft.sources and draft.abandoned:
                     self._offer_one(path, draft)

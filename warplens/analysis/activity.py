@@ -6,7 +6,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from ..model.geometry import WARP_SIZE
+from ..model.device import THREADS_PER_BLOCK
+from ..model.geometry import WARP_SIZE, ceil_div
 from ..model.plan import Launch
 from ..simulator.machine import Machine
 from ..simulator.records import allocate
@@ -130,8 +131,9 @@ def collect_activity(launch: Launch, machines: Sequence[Machine]) -> Activity:
         detailed, warps, thread_steps = merge_by_block(machines, details)
     else:
         blocks = detailed = np.empty(0, np.int64)
-        totals, warps = allocate(BlockTotals, 0), allocate(WarpDetail, (0, launch.warps_per_block))
-        thread_steps = np.empty((0, launch.block.volume), np.uint32)
+        width = min(max(launch.block.volume, 0), THREADS_PER_BLOCK)  # a refused block may be of any size
+        totals, warps = allocate(BlockTotals, 0), allocate(WarpDetail, (0, ceil_div(width, WARP_SIZE)))
+        thread_steps = np.empty((0, width), np.uint32)
     # The simulator marks the second thread of a race, as it happens. The first is marked here.
     for machine in machines:
         for index in np.flatnonzero(machine.incidents["trouble"] == Trouble.RACE):

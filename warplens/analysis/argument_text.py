@@ -36,15 +36,19 @@ def join_list(sides: tuple[Expression, ...]) -> str:
     return ",".join(str(side) for side in sides)
 
 
+def _require_short(text: str, what: str) -> None:
+    if len(text) > limits.EXPRESSION_CHARACTERS:
+        raise WarpLensError(
+            f"{what}: the value has {len(text):,} characters; the limit is {limits.EXPRESSION_CHARACTERS}."
+        )
+
+
 def read_number(text: str, what: str) -> Expression:
     """A number as C or Python writes it, or else the expression, which is worked out later."""
     text = text.strip()
     if not text:
         raise WarpLensError(f"{what}: a number or an expression is missing.")
-    if len(text) > limits.EXPRESSION_CHARACTERS:
-        raise WarpLensError(
-            f"{what}: the value has {len(text):,} characters; the limit is {limits.EXPRESSION_CHARACTERS}."
-        )
+    _require_short(text, what)
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     if whole := re.fullmatch(r"([-+]?[0-9]+)[uUlL]*", text):
@@ -67,7 +71,8 @@ def read_contents(text: str, what: str) -> Contents:
     text = text.strip()
     if text.lower().endswith(".npy"):
         return _read_file_header(text, what)
-    match = _POINTER.fullmatch(text) if len(text) <= limits.EXPRESSION_CHARACTERS else None
+    _require_short(text, what)
+    match = _POINTER.fullmatch(text)
     if not match:
         raise WarpLensError(
             f"{what}: a pointer takes FILL[SHAPE] or a .npy file, not '{text[:60]}'. "

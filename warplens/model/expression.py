@@ -4,6 +4,7 @@ import ast
 import functools
 import math
 import operator
+import sys
 from collections.abc import Mapping
 
 import simpleeval
@@ -57,8 +58,13 @@ def _parse(text: str) -> ast.expr:
 
 def evaluate(expression: Expression, names: Names, what: str) -> Number:
     """The expression's value. `what` names its place in a refusal, such as "grid.x"."""
-    if not isinstance(expression, str):
-        return expression
+    value = _work_out(expression, names, what) if isinstance(expression, str) else expression
+    if isinstance(value, int) and abs(value) > sys.float_info.max:
+        raise WarpLensError(f"{what}: the number is too large; the limit is {sys.float_info.max:.2g}.")
+    return value
+
+
+def _work_out(expression: str, names: Names, what: str) -> Number:
     if len(expression) > limits.EXPRESSION_CHARACTERS:
         raise WarpLensError(
             f"{what}: the expression has {len(expression):,} characters; "
@@ -86,6 +92,12 @@ def evaluate(expression: Expression, names: Names, what: str) -> Number:
 
 def evaluate_whole(expression: Expression, names: Names, what: str) -> int:
     value = evaluate(expression, names, what)
+    if math.isnan(value):
+        raise WarpLensError(f"{what}: '{expression}' is not a number.")
+    if abs(value) > 2**limits.WHOLE_NUMBER_BITS:
+        raise WarpLensError(
+            f"{what}: {value:.3g} is too large; the limit for a whole number is 2**{limits.WHOLE_NUMBER_BITS}."
+        )
     if isinstance(value, float) and not value.is_integer():
         raise WarpLensError(
             f"{what}: '{expression}' is {value:g}, not a whole number. "

@@ -1,11 +1,16 @@
 """WarpLens's own limits, set well above real use. Input past one is refused by name."""
 
+import contextlib
+import functools
+from pathlib import Path
+
 import psutil
 
 from .errors import WarpLensError
 
 SOURCE_BYTES = 4 * 2**20
 EXPRESSION_CHARACTERS = 500
+WHOLE_NUMBER_BITS = 64
 SWEEP_POINTS = 10_000
 RESULTS_BYTES = 64 * 2**20
 LAUNCHES = 1_000
@@ -26,7 +31,18 @@ def readable_bytes(count: float) -> str:
 
 def memory_allowance() -> int:
     """The bytes that one request's buffers may take on this computer."""
-    return int(psutil.virtual_memory().total * MEMORY_SHARE)
+    return int(_memory() * MEMORY_SHARE)
+
+
+@functools.cache
+def _memory() -> int:
+    """On Linux, a container or `ulimit -v` may give this process less than the computer has."""
+    caps = [psutil.virtual_memory().total]
+    with contextlib.suppress(OSError, ValueError):
+        caps.append(int(Path("/sys/fs/cgroup/memory.max").read_bytes()))
+    if psutil.LINUX:
+        caps.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
+    return min(cap for cap in caps if cap > 0)
 
 
 def require_memory(needed: int, what: str) -> None:

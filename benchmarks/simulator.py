@@ -24,6 +24,7 @@ from warplens.model.source import Source
 WORKLOADS = Path(__file__).parent / "workloads"
 SIZES = {"vector_add": 2**20, "tree_sum": 2**20, "tiled_product": 256}
 NUMBA_SIZES = {"vector_add": 2**14, "tree_sum": 2**11, "tiled_product": 32}  # it would take hours at SIZES
+LOOP = "__global__ void loop(volatile float* c) { for (int i = 0; i < %d; i++) c[threadIdx.x] = i; }"
 ENDLESS = (
     "__global__ void endless(float* c, int n) { for (unsigned i = 0; n; i++) ((volatile float*)c)[0] = i; }"
 )
@@ -129,8 +130,7 @@ def scaling(folder: Path) -> None:
     for kernel in ("vector_add", "tree_sum"):
         ratio = ours(kernel, 10 * 2**20) / ours(kernel, 2**20)
         report(f"{kernel}: ten times the threads (at most 12)", f"{ratio:.1f} times the time", ratio <= 12)
-    loop = "__global__ void loop(float* c, int n) { for (int i = 0; i < %d; i++) ((volatile float*)c)[threadIdx.x] = i; }"
-    short, long = (peak_bytes(request_for("loop", 256, loop % laps)) for laps in (1000, 100_000))
+    short, long = (peak_bytes(request_for("loop", 256, LOOP % laps)) for laps in (1000, 100_000))
     report("a hundred times the instructions", f"{long / short:.2f} times the memory", long < 1.1 * short)
 
 

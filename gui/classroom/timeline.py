@@ -9,6 +9,7 @@ from warplens.analysis.stepping import START, Stepping
 from warplens.model.geometry import WARP_SIZE
 
 from .. import theme
+from ..maps.thread_scene import lane_colours
 from ..theme import Theme
 from .stepper import Stepper
 
@@ -21,9 +22,7 @@ class TimelineDrawing:
         self.stepping, self.colours = stepping, colours
         columns = max(min(stepping.end, _MOST_COLUMNS), 1)
         positions = np.arange(columns) * stepping.end // columns
-        # In the order of LaneState, as on the Threads map; a warp that awaits its turn is left pale.
-        names = (colours.accent_soft, colours.working, colours.muted, colours.waiting, colours.idle)
-        table = np.array([QColor(name).rgb() for name in names], np.uint32)
+        table = np.array([QColor(name).rgb() for name in lane_colours(colours)], np.uint32)
         self._pixels = np.full(
             (stepping.warp_count * WARP_SIZE, columns), QColor(colours.panel).rgb(), np.uint32
         )

@@ -8,6 +8,7 @@ from warplens.gui.settings import Settings
 from warplens.gui.window import Window
 
 import warplens
+from warplens.analysis.check import unchecked
 from warplens.gpu.sweeping import SweepProgress
 from warplens.model.errors import Cancelled
 from warplens.model.results import Gpu, Run, Timing
@@ -69,6 +70,8 @@ class ScriptedWorker:
         if self.failure:
             raise self.failure
         trace = warplens.trace(request)
+        if trace.errors and trace.errors[0].kind == "out-of-bounds":
+            return Run(trace.plan, TEST_GPU, options, DATE, None, unchecked("It faulted."), trace.errors)
         contents = {name: array.copy() for name, array in trace.buffers.items()}
         self.spoil(contents)
         count = len(trace.launches)

@@ -172,3 +172,13 @@ def test_the_enlarged_chart_follows_the_small_one(open_window, worker):
     assert [bar.mark.x for bar in large.view.chart.bars] == [
         point.seconds for point in charts.timings.shown.sweep.points if point.at == (4096,)
     ]
+
+
+def test_a_fault_is_a_message_and_a_bar_with_no_time(open_window, worker, run):
+    source = "__global__ void wild(float* out) { out[(1LL << 40) + threadIdx.x] = 1; }"
+    window, charts = open_window(source, worker, grid=1, block=32, out="zeros[32]")
+    assert "No times yet" in charts.lab.panel.empty.text()
+    run(window, charts)
+    assert window.state.trace.errors[0].message in charts.lab.notice.label.text()
+    assert [bar.mark.label for bar in charts.lab.panel.view.chart.bars] == ["faulted"]
+    assert charts.verdicts.of(Source.GPU).word == "faulted"

@@ -71,10 +71,11 @@ class BarChart(Chart):
         symbol = {Look.BEST: "star", Look.WRONG: "x"}.get(mark.look)
         lead = 13 * canvas.unit if symbol else 0
         label = canvas.elided(mark.label, canvas.area.width() - lead - 2 * gap)
-        width, left = canvas.width_of(label) + lead, box.right() + gap
+        low, high = (canvas.at(self.x.position(end), 0).x() for end in mark.spread or (mark.x, mark.x))
+        width, left = canvas.width_of(label) + lead, max(box.right(), high) + gap
         ink = canvas.colour({Look.WRONG: "error_text", Look.FAILED: "muted"}.get(mark.look, "text"))
         if left + width > canvas.area.right():
-            left = max(box.right() - gap - width, box.left() + gap)
+            left = max(min(box.right(), low) - gap - width, box.left() + gap)
             ink = ink if mark.look is Look.WRONG else ink_on(canvas.colour(bar.colour))
         elif self.rule:
             canvas.painter.fillRect(

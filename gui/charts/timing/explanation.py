@@ -1,10 +1,16 @@
 """Says how a clicked point differs from the best one at its size."""
 
+import contextlib
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject
 
+from warplens.analysis.difference import differences
+from warplens.analysis.trace import Trace
+from warplens.analysis.tracing import trace
 from warplens.model.device import DEVICES, SIMULATED_DEVICE
+from warplens.model.errors import WarpLensError
+from warplens.model.request import Request
 from warplens.model.results import readable_time
 from warplens.model.sweep_results import Point, Sweep
 
@@ -13,7 +19,7 @@ from ..plotting.scale import ratio_text
 from .contests import rivals_of
 from .point_text import Measured, failure_text, phases_text
 
-SIMULATING_SECONDS = 1.5
+BUDGETS = (2, 8, 30)  # seconds; the next is tried if no block ends within one
 
 
 class Explainer(QObject):
@@ -31,7 +37,7 @@ class Explainer(QObject):
         if not best or best == point or not point.timing or sweep.series_of(point).baseline:
             self._say(headline)
             return
-        self._say(f"{headline}\nFinding what differs…")
+        self._say(f"{headline}\nSimulating both, to find what differs…")
         self.jobs.start(
             lambda stopped: _differences(sweep, point, best, stopped),
             lambda text: self._say(f"{headline}\n{text}"),
@@ -55,12 +61,16 @@ def _headline(sweep: Sweep, point: Point, best: Point | None) -> str:
     return f"{text}, {ratio_text(point.seconds / best.seconds)} the time of the best ({rival})."
 
 
-def _differences(sweep: Sweep, point: Point, best: Point, stopped: Stopped) -> str:
-    from warplens.analysis.difference import differences
-    from warplens.analysis.tracing import trace
+def _trace(request: Request, stopped: Stopped) -> Trace:
+    for budget in BUDGETS[:-1]:
+        with contextlib.suppress(WarpLensError):
+            return trace(request, budget, stopped)
+    return trace(request, BUDGETS[-1], stopped)
 
+
+def _differences(sweep: Sweep, point: Point, best: Point, stopped: Stopped) -> str:
     device = next((each for each in DEVICES if each.capability == sweep.gpu.capability), SIMULATED_DEVICE)
-    ours, theirs = (trace(sweep.request_of(each), SIMULATING_SECONDS, stopped) for each in (point, best))
+    ours, theirs = (_trace(sweep.request_of(each), stopped) for each in (point, best))
     found = [each for each in differences(ours, theirs, device) if each.differs]
     if not found:
         return "Blocks, working lanes, sectors per request and occupancy are alike: the cause lies elsewhere."

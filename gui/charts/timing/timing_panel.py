@@ -154,7 +154,7 @@ class TimingPanel(QWidget):
             self.footer.say(f"Your run of {name} {failure_text(point)}: {point.message}", "error")
             return True
         titles = tuple(launch.title for launch in state.plan.launches) if state.plan else ()
-        phases = f" = {phases_text(point, titles)}" if point.timing.launches else ""
+        phases = f" ({phases_text(point, titles)})" if point.timing.launches else ""
         wrong, warnings = point.status == "wrong", point.timing.warnings
         text = " ".join([f"Your run: {point.timing}{phases}{', wrong result' * wrong}.", *warnings])
         if shown.origin is Origin.RECORDED:

@@ -41,6 +41,12 @@ def _explain_failure_to_start(kind: QtMsgType, context: object, message: str) ->
     os._exit(WarpLensError.exit_status)
 
 
+def _print_message(kind: QtMsgType, context: object, message: str) -> None:
+    """Off screen, Qt complains at every resize of a window that there is no window manager to tell."""
+    if "propagateSizeHints" not in message:
+        print(message, file=sys.stderr)
+
+
 def application() -> QApplication:
     existing = QApplication.instance()
     if isinstance(existing, QApplication):
@@ -48,7 +54,7 @@ def application() -> QApplication:
     qInstallMessageHandler(_explain_failure_to_start)
     made = QApplication(["warplens"])
     made.setApplicationName("WarpLens")
-    qInstallMessageHandler(None)
+    qInstallMessageHandler(_print_message if made.platformName() == "offscreen" else None)
     made.setStyle("Fusion")
     made.setWindowIcon(QIcon(str(theme.ASSETS / "icon.svg")))
     return made

@@ -255,7 +255,7 @@ class State(QObject):
 
     def _start_afresh(self, selection: Selection) -> None:
         self.survey = self.close_survey = self.recording = self.detail_error = self._recorded_block = None
-        self.selection = selection
+        selected, self.selection = self.selection, selection
         self.set_overlay(None)
         if self.launched and self.launch_trace and self.launch_trace.launch.threads > PROMPT_DETAIL_THREADS:
             self._detail_timer.start()
@@ -264,7 +264,8 @@ class State(QObject):
         self.trace_changed.emit()
         self.survey_changed.emit()
         self.recording_changed.emit()
-        self.selection_changed.emit()
+        if selected != Selection():
+            self.selection_changed.emit()
 
     def _ask_for_detail(self) -> None:
         if self.launched and not self.stale:

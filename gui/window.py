@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -239,6 +238,8 @@ class Window(Frame):
         theme.use(not shown.dark, large=shown.scale > 1)
 
     def _show_about(self) -> None:
+        from importlib.metadata import version  # slow to import, and rarely wanted
+
         QMessageBox.about(
             self,
             "About WarpLens",

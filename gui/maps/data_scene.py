@@ -95,6 +95,11 @@ class DataScene(Scene):
         return self._colouring.endswith("warp") or self.elements.shared
 
     @property
+    def _flashing(self) -> bool:
+        """Whether a step's reads and writes fill their cells, to be seen from the back of a room."""
+        return self._overlay is not None and self._colouring == "value" and any(map(len, self._accessed))
+
+    @property
     def _shows_wrong(self) -> bool:
         return self._colouring == "writer" and self.elements.final and self.elements.has_wrong
 
@@ -143,6 +148,10 @@ class DataScene(Scene):
         colours = shade(self.theme.ramp, shares)
         colours[np.isnan(shares)] = pixel(self.theme.wrong)
         colours[np.ma.getmaskarray(values)] = pixel(self.theme.idle)
+        if self._flashing:
+            colours = faded(colours, self.theme.panel)
+            for colour, touched in zip((self.theme.waiting, self.theme.working), self._accessed, strict=True):
+                colours[np.isin(indices, touched)] = pixel(colour)
         return colours
 
     @cached_property
@@ -243,7 +252,10 @@ class DataScene(Scene):
         for verb, colour, indices in zip(
             ("read", "written"), (theme.waiting, theme.text), self._accessed, strict=True
         ):
-            keys += [Key(f"{verb} {actor}", (colour,), "outline")] * bool(len(indices))
+            key = Key(f"{verb} {actor}", (colour,), "outline")
+            if self._flashing:
+                key = Key(key.label, (theme.waiting if verb == "read" else theme.working,))
+            keys += [key] * bool(len(indices))
         if elements.shared and self._recording:
             keys.append(
                 Key(f"shared, in block {self._launch.grid.name_of(self._recording.block)}", look="note")

@@ -36,6 +36,11 @@ MOST_CAPTIONS = 3
 BINS_IN_A_BLOCK = 16  # with no more than these, a block is shaded as a whole
 
 
+def lane_colours(theme: Theme) -> tuple[str, ...]:
+    """By LaneState: masked off is the grey of idle, and finished is nearly blank."""
+    return theme.unfinished, theme.working, theme.idle, theme.waiting, theme.raised
+
+
 def owner_colours(theme: Theme, grid: Dim3, blocks: np.ndarray, threads: np.ndarray | None) -> np.ndarray:
     """A colour for each block or, given threads, each warp, such that neighbours differ."""
     x, y, z = grid.position(blocks)
@@ -73,7 +78,7 @@ class ThreadScene(Scene):
     def colours(self, span: Span) -> np.ndarray:
         blocks, threads, inside = self.layout.at(*span.samples(self.sheet))
         if self._overlay:
-            lanes = self._lane_colours()[self._overlay.lanes[threads]]
+            lanes = pixels(*lane_colours(self.theme))[self._overlay.lanes[threads]]
             others = faded(self._state_colours(span, blocks, threads), self.theme.panel)
             colours = np.where(blocks == self._overlay.block, lanes, others)
         elif self._colouring == "work done":
@@ -117,13 +122,6 @@ class ThreadScene(Scene):
             survey.ran(line, blocks, threads), pixel(self.theme.working), pixel(self.theme.idle)
         )
         return np.where(survey.covers(blocks), colours, CLEAR)
-
-    def _lane_colours(self) -> np.ndarray:
-        return pixels(*(self._lane_colour(state) for state in LaneState))
-
-    def _lane_colour(self, state: LaneState) -> str:
-        theme = self.theme
-        return (theme.unfinished, theme.working, theme.muted, theme.waiting, theme.idle)[state]
 
     @cached_property
     def _most_work(self) -> int:
@@ -193,7 +191,7 @@ class ThreadScene(Scene):
         if self._overlay:
             shown = {LaneState.ACTIVE, LaneState.MASKED, *np.unique(self._overlay.lanes).tolist()}
             return [
-                Key(words, (self._lane_colour(state),))
+                Key(words, (lane_colours(theme)[state],))
                 for state, words in LANE_WORDS.items()
                 if state in shown
             ]

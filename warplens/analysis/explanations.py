@@ -17,7 +17,7 @@ from .scene import Scene
 _VERBS = {Use.READ: "reads", Use.WRITE: "writes", Use.UPDATE: "atomically updates", Use.OTHER: "uses"}
 _NEAR_NULL = 1 << 32
 _BYPASSES = (Trouble.BARRIER_BYPASSED, Trouble.MEETING_BYPASSED)
-_RETURN_AFTER_WORK = re.compile(r";\s*return\s*;")
+_RETURN_AFTER_WORK = re.compile(r"[;}]\s*return\s*;")
 
 
 def _listed(words: Sequence[object]) -> str:
@@ -162,9 +162,9 @@ def _masks_differ(scene: Scene, group: Sequence[Incident], count: int) -> str:
 def _lane_never_comes(scene: Scene, group: Sequence[Incident], count: int) -> str:
     lead = group[0]
     return (
-        f"{scene.who(lead.thread)} waits for lane {_first_lane(lead)}, which its mask names but which never makes this call"
-        f"{scene.values(lead)}.{scene.how_many(count)} Move the call out of the branch, or make the mask with "
-        "__ballot_sync() before it."
+        f"{scene.who(lead.thread)} waits for lane {_first_lane(lead)}, which its mask names but which never makes "
+        f"this call{scene.values(lead)}.{scene.how_many(count)} Move the call out of the branch, or make the mask "
+        "with __ballot_sync() before it."
     )
 
 

@@ -68,7 +68,9 @@ def _idle_warps(position: int, trace: LaunchTrace, program: Program) -> Iterator
 def launch_hints(plan: Plan, position: int, trace: LaunchTrace, program: Program) -> Iterator[Finding]:
     about = "an estimated " * trace.sampled
     # How CUB lays out its own storage is not for the user to mend.
-    own_lines = {site.line for site in program.sites if site.use != Use.OTHER and not site.in_library}
+    own_lines = {
+        op.site.line for op in program.ops if op.size and not (op.in_other_space or op.site.in_library)
+    }
     for line, traffic in trace.traffic.lines.items():
         message, requests = _uncoalesced(traffic, about)
         if message:

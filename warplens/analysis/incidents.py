@@ -51,10 +51,13 @@ class Incident:
     def element(self) -> Element | None:
         return Element(self.buffer.name, self.detail // self.buffer.dtype.itemsize) if self.buffer else None
 
-    def touches(self) -> Iterator[tuple[SiteKey, set[tuple[int, int, int]]]]:
-        """Each side of a race, with the block, thread and byte offset of its sampled accesses."""
-        offsets = self.details.tolist()
-        for site, side in ((self.site, slice(len(offsets))), (self.other_site, slice(len(offsets), None))):
+    def touches(self, most: int) -> Iterator[tuple[SiteKey, set[tuple[int, int, int]]]]:
+        """Each side of a race, with the block, thread and byte offset of its first accesses."""
+        offsets, others = self.details[:most].tolist(), len(self.details)
+        for site, side in (
+            (self.site, slice(len(offsets))),
+            (self.other_site, slice(others, others + len(offsets))),
+        ):
             yield (
                 site,
                 set(zip(self.blocks[side].tolist(), self.threads[side].tolist(), offsets, strict=True)),

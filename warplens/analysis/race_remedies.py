@@ -7,6 +7,8 @@ from ..simulator.state import Distance, Scope, Strength, Use
 from .incidents import Incident
 from .scene import Scene
 
+_SAMPLES = 512  # of each incident: enough to see its pattern
+
 
 def race_remedy(scene: Scene, group: Sequence[Incident]) -> str:
     return (
@@ -17,16 +19,27 @@ def race_remedy(scene: Scene, group: Sequence[Incident]) -> str:
     )
 
 
+def _overwrites_first(group: Sequence[Incident]) -> bool:
+    reads = [site.line for each in group for site in (each.site, each.other_site) if site.use == Use.READ]
+    overwrites = [
+        max(each.lines) for each in group if each.site.use == each.other_site.use == Use.WRITE and each.lines
+    ]
+    return bool(reads and overwrites) and min(overwrites) < min(reads)
+
+
 def _is_lost_update(group: Sequence[Incident]) -> bool:
     """Whether a thread reads an element and then writes it, and both accesses race."""
     first_reads: dict[tuple[int, int, int], int] = {}
     last_writes: dict[tuple[int, int, int], int] = {}
     for incident in group:
-        for site, touches in incident.touches():
+        for site, touches in incident.touches(_SAMPLES):
             if site.use == Use.READ:
                 first_reads |= {each: min(site.line, first_reads.get(each, site.line)) for each in touches}
             elif site.use == Use.WRITE:
                 last_writes |= {each: max(site.line, last_writes.get(each, 0)) for each in touches}
+    # Threads that first overwrite each other's values share an array by mistake, and no atomic would help.
+    if _overwrites_first(group):
+        return False
     return any(first_reads[each] <= last_writes[each] for each in first_reads.keys() & last_writes.keys())
 
 
@@ -61,11 +74,14 @@ def _for_signals(group: Sequence[Incident]) -> str:
 
 def _for_atomics(lead: Incident) -> str:
     plain, atomic = sorted((lead.site, lead.other_site), key=lambda site: site.strength)
-    if atomic.strength < Strength.ATOMIC or lead.distance != Distance.OTHER_BLOCK:
+    if atomic.strength < Strength.ATOMIC or lead.distance != Distance.OTHER_BLOCK or lead.program.syncs_grid:
         return ""
-    if plain.use == Use.WRITE:
+    if plain.use == Use.WRITE and plain.line < atomic.line:
         return "Other blocks do not wait for this store: give the element its first value before the launch."
-    return "Other blocks may not have finished: read the total in a later launch."
+    return (
+        "Other blocks may not have made their updates yet, and __syncthreads() cannot wait for them: "
+        "use the total in a later launch, or after a grid sync."
+    )
 
 
 def _for_many_writers(group: Sequence[Incident]) -> str:

@@ -9,6 +9,7 @@ from .flow import BasicBlock, arrange
 from .operands import Op
 from .polling import mark_waits
 from .registers import Rows, assign_rows, note_unused_results
+from .speculation import guard_speculative_loads
 from .widening import merge_shared_requests
 
 # Room for recursion, for each thread. A GPU gives 1 KiB unless asked for more, but packs its frames tighter.
@@ -52,6 +53,7 @@ def _routine(function: Function, decoder: Decoder) -> Routine:
     blocks = arrange(code.items)
     note_unused_results(blocks)
     merge_shared_requests(blocks, function, decoder.symbols)
+    guard_speculative_loads(blocks)
     mark_waits(blocks)
     if function.is_kernel:
         mark_bypasses(blocks)

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from warplens.analysis.argument_text import FILLS, read_number, read_sides, user_path
 from warplens.analysis.arguments import slots_of
-from warplens.analysis.own_file import LAUNCH_FIELDS, Choices, argument_texts, still_guessed
+from warplens.analysis.own_file import LAUNCH_FIELDS, Choices, argument_texts, launch_texts, still_guessed
 from warplens.model.errors import WarpLensError
 from warplens.model.expression import split_list
 
@@ -50,6 +50,7 @@ class ArgumentsForm(QScrollArea):
         if edit := self.kernel.lineEdit():
             edit.returnPressed.connect(lambda: self._choose_kernel(self.kernel.currentText()))
         self.reference.activated.connect(self._choose_reference)
+        self.count = plain_label(role="strong", wrap=True)
         self.rows: dict[str, ArgumentRow] = {}
         self._titles: dict[str, str] = {}
         self.launch_rows = {
@@ -73,6 +74,7 @@ class ArgumentsForm(QScrollArea):
         document.replaced.connect(self._start)
         document.changed.connect(self._show)
         window.state.request_changed.connect(self._show)
+        window.state.status_changed.connect(self._show_count)
 
     def _lay_out(self) -> None:
         page = QWidget()
@@ -81,6 +83,7 @@ class ArgumentsForm(QScrollArea):
         column.setSpacing(4)
         self._parameters = QVBoxLayout()
         column.addWidget(self.kernel)
+        column.addWidget(self.count)
         column.addLayout(self._parameters)
         for widget in (
             *self.launch_rows.values(),
@@ -118,7 +121,7 @@ class ArgumentsForm(QScrollArea):
         signature = document.built.signature if document.built else None
         names = [kernel.name for kernel in signature.kernels] if signature else []
         slots = slots_of(signature.kernel) if signature else {}
-        _offer(self.kernel, names, choices.kernel)
+        _offer(self.kernel, [*names, *(signature.left_out if signature else ())], choices.kernel)
         others = [name for name in names if name != choices.kernel]
         _offer(
             self.reference,
@@ -142,9 +145,16 @@ class ArgumentsForm(QScrollArea):
             refused = bool(typed and re.search(rf"\b{re.escape(name)}\b", refusal.partition(":")[0]))
             row.show_value(typed or texts.get(name, ""), name in guessed and not typed, refused)
         for name, row in self.launch_rows.items():
-            row.show_value(texts.get(name, ""), name in guessed)
+            row.show_value(launch_texts(request)[name] if signature else "", name in guessed)
         self.defines.show_value(", ".join(document.source.defines))
         self.folders.show_value("; ".join(document.source.include_folders[len(self._own_folders) :]))
+
+    def _show_count(self) -> None:
+        state = self._window.state
+        if state.trace and not state.stale:
+            self.count.setText(str(state.trace.threads))
+        elif state.error:
+            self.count.setText("Not launched")
 
     def _make_rows(self, titles: dict[str, str], pointers: set[str]) -> None:
         for row in self.rows.values():

@@ -29,7 +29,7 @@ class Editing(QObject):
         self.find_bar = FindBar(window.code)
         self.status = plain_label(role="small", wrap=True)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        find = QAction("&Find in the Code…", self, shortcut=QKeySequence(QKeySequence.StandardKey.Find))
+        find = QAction("Find in the code…", self, shortcut=QKeySequence(QKeySequence.StandardKey.Find))
         find.setIconText("Find")
         find.triggered.connect(self._find)
         window.menu("View").addAction(find)

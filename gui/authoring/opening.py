@@ -36,14 +36,14 @@ class Opening(QObject):
         self.notice = Notice(window)
         document.replaced.connect(self.notice.hide)
         keys, menu = QKeySequence.StandardKey, window.menu("File")
-        new = QAction("&New Kernel", self, shortcut=QKeySequence(keys.New))
+        new = QAction("New kernel", self, shortcut=QKeySequence(keys.New))
         new.triggered.connect(lambda: self.open_text(NEW_KERNEL, "untitled.cu"))
-        choose = QAction("&Open…", self, shortcut=QKeySequence(keys.Open), iconText="Open")
+        choose = QAction("Open…", self, shortcut=QKeySequence(keys.Open), iconText="Open")
         choose.setToolTip(
             "Open a CUDA file, a CuPy or PyCUDA file, or a lesson. You can also drop or paste one."
         )
         choose.triggered.connect(self._choose)
-        self.paste_action = QAction("Open from the &Clipboard", self)
+        self.paste_action = QAction("Open from the clipboard", self)
         self.paste_action.setShortcuts([QKeySequence("Ctrl+Shift+V"), QKeySequence(keys.Paste)])
         self.paste_action.triggered.connect(self._paste)
         menu.insertActions(next(iter(menu.actions()), QAction()), [new, choose, self.paste_action])

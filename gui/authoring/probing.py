@@ -20,7 +20,7 @@ class Probing(QObject):
         self._state = window.state
         self._jobs = Jobs(self)
         self.notice = Notice(window)
-        self.action = QAction("&Probe for the Smallest Size that Breaks", self, iconText="Probe")
+        self.action = QAction("Probe for the smallest size that breaks", self, iconText="Probe")
         self.action.setToolTip(
             "Try awkward sizes, and load the smallest that breaks the kernel. Needs no GPU."
         )

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from warplens.analysis.arguments import slots_of
 from warplens.analysis.guess_indexing import entry_code
 from warplens.analysis.own_file import Choices, choices_of, lesson_from_source, unfinished_lesson
-from warplens.compiler.compile import compile_kernel, find_kernels
+from warplens.compiler.compile import compile_kernel, find_kernels, left_out_kernels
 from warplens.compiler.kernel import Kernel
 from warplens.compiler.launch_sites import launch_sites
 from warplens.model.errors import WarpLensError
@@ -26,6 +26,7 @@ class Signature:
     source: Source
     kernels: tuple[Kernel, ...]
     kernel: Kernel
+    left_out: tuple[str, ...]  # choosing one of these says why it cannot be run
 
     @property
     def basis(self) -> object:
@@ -55,12 +56,13 @@ def read_signature(
     kernels = find_kernels(source, stopped)
     names = [_bare(kernel.name) for kernel in kernels]
     if not name:
-        return Signature(source, kernels, kernels[0])
-    if last and name == last.kernel.name and _bare(name) not in names:
-        return Signature(
-            source, kernels, min(kernels, key=lambda kernel: abs(kernel.line - last.kernel.line))
-        )
-    return Signature(source, kernels, compile_kernel(source, name, cancelled=stopped))
+        kernel = kernels[0]
+    elif last and name == last.kernel.name and _bare(name) not in names:
+        line = last.kernel.line
+        kernel = min(kernels, key=lambda each: abs(each.line - line))
+    else:
+        kernel = compile_kernel(source, name, cancelled=stopped)
+    return Signature(source, kernels, kernel, tuple(left_out_kernels(source)))
 
 
 def describe(request: Request, stopped: Callable[[], bool]) -> Built:

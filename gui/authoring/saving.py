@@ -29,9 +29,9 @@ class Saving(QObject):
         super().__init__(window)
         self._window, self._document = window, document
         self.notice = Notice(window)
-        self.save_action = QAction("&Save", self, shortcut=QKeySequence(QKeySequence.StandardKey.Save))
+        self.save_action = QAction("Save", self, shortcut=QKeySequence(QKeySequence.StandardKey.Save))
         self.save_action.triggered.connect(self.save)
-        as_lesson = QAction("Save as a &Lesson…", self, shortcut=QKeySequence("Ctrl+Shift+S"))
+        as_lesson = QAction("Save as a lesson…", self, shortcut=QKeySequence("Ctrl+Shift+S"))
         as_lesson.triggered.connect(self.save_as_lesson)
         menu = window.menu("File")
         after_opening = next(iter(menu.actions()[3:]), QAction())
@@ -125,7 +125,7 @@ def _write_like_before(path: Path, text: str) -> None:
         before, mode = path.read_bytes(), path.stat().st_mode
         if "\ufffd" in text and "\ufffd".encode() not in before:
             raise WarpLensError(
-                f"{path} is not in UTF-8, and saving would spoil its accents. Use Save as a Lesson instead."
+                f"{path} is not in UTF-8, and saving would spoil its accents. Save it as a lesson instead."
             )
         data = text.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode(errors="replace")
         write_atomically(path, codecs.BOM_UTF8 * before.startswith(codecs.BOM_UTF8) + data)

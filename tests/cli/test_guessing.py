@@ -56,6 +56,16 @@ RIGHT_KERNELS = {
             if (lane == 0) first[row] = sum; }}""",
         {"table": ("input", "rows", "cols"), "first": ("output", "rows")},
     ),
+    "names that expressions use too": (
+        f"""__global__ void k(const float* in, float* grid, float lambda, int block) {{ {INDEX}
+            if (i < block) grid[i] = lambda * in[i]; }}""",
+        {"in": ("input", "block_"), "grid": ("output", "block_")},
+    ),
+    "a small mask": (
+        f"""__global__ void k(const float* mask, float* out, int n, int mask_width) {{ {INDEX}
+            if (i < n) out[i] = mask[mask_width * (i % mask_width) + mask_width - 1]; }}""",
+        {"mask": ("input", "mask_width", "mask_width"), "out": ("output", "n")},
+    ),
     "interior": (
         f"""__global__ void k(const float* u, float* next, int n) {{ {INDEX}
             if (i > 0 && i < n - 1) next[i] = u[i - 1] + u[i + 1]; }}""",
@@ -87,6 +97,16 @@ def test_only_what_was_left_out_is_marked_as_guessed():
 def test_a_size_follows_from_a_given_buffer():
     plan = make_plan(warplens.load(RIGHT_KERNELS["product"][0], A=np.ones((3, 5)), B="ones[5,7]"))
     assert (dict(plan.sizes), plan.buffers["C"].shape) == ({"M": 3, "N": 7, "K": 5}, (3, 7))
+
+
+def test_a_size_that_counts_scalars_follows_from_a_buffer_of_vectors():
+    source = f"__global__ void k(const float4* a, float4* b, int n) {{ {INDEX} if (i < n / 4) b[i] = a[i]; }}"
+    assert warplens.load(source, a=np.ones((10, 4))).all_sizes == {"n": 40}
+
+
+def test_the_files_grid_follows_another_block():
+    source = ADD + "int main() { int n, m; n = m = 100; add<<<(n + 31) / 32, 32>>>(x, y, n); }"
+    assert make_plan(warplens.load(warplens.load(source), block=8)).launches[0].grid.x == 13
 
 
 def test_the_files_own_launch_is_taken_with_its_fault():

@@ -33,7 +33,8 @@ class Slot:
     @property
     def name(self) -> str:
         """The name of its size or buffer."""
-        return re.sub(r"\W+", "_", self.label.replace("]", ""))
+        taken = self.label in ("grid", "block") and not self.member.pointer  # by the launch, in expressions
+        return re.sub(r"\W+", "_", self.label.replace("]", "")) + "_" * taken
 
     @property
     def whole(self) -> bool:
@@ -79,7 +80,9 @@ class Setup:
     def take(self, arguments: Mapping[str, str]) -> None:
         """Reads `--arg` values by name. A name that no parameter has is a size, if something uses it."""
         slots = self.slots
-        dotted: dict[str, Expression] = {slot.label: name for name, slot in slots.items() if slot.in_struct}
+        dotted: dict[str, Expression] = {
+            slot.label: name for name, slot in slots.items() if slot.label != name
+        }
         for label, text in self._by_slot(arguments).items():
             name, what = str(dotted.get(label, label)), f"--arg {label}"
             if name in slots and slots[name].member.pointer and text.strip().lower() not in _NULL:
@@ -149,8 +152,8 @@ class Setup:
             if slot.in_struct:
                 earlier = args.get(slot.parameter.name, ())
                 args[slot.parameter.name] = (*earlier, value) if isinstance(earlier, tuple) else (value,)
-            elif value != name:
-                args[name] = value
+            elif value != slot.label:
+                args[slot.label] = value
         return LaunchSpec(
             self.kernel.name,
             tuple(substitute(side, formulas) for side in self.grid or (1,)),

@@ -33,7 +33,7 @@ def missing(setup: Setup) -> tuple[str, ...]:
     names = [name for name in setup.slots if name not in known]
     names += [name for name, sides in (("grid", setup.grid), ("block", setup.block)) if sides is None]
     dynamic = any(array.shape[:1] == (0,) for array in setup.kernel.shared_arrays)
-    return (*names, "shared_bytes") if dynamic and setup.shared_bytes is None else tuple(names)
+    return tuple(dict.fromkeys(names + ["shared_bytes"] * (dynamic and setup.shared_bytes is None)))
 
 
 def completed(given: Setup, cancelled: Callable[[], bool] = lambda: False) -> Setup:
@@ -183,6 +183,10 @@ class _Guesser:
                 shape = (round(total ** (1 / len(fitted))),) * len(fitted)
             for side, value in zip(fitted, shape, strict=False):
                 factor, _, rest = str(side).partition("*")
+                if isinstance(value, int) and (part := re.fullmatch(r"ceil_div\((\w+), (\d+)\)", factor)):
+                    factor, value = part[1], value * int(part[2])
+                elif isinstance(value, int) and factor.isdigit() and rest:
+                    factor, rest, value = rest, "", value // int(factor)
                 if factor in unknown and (not rest or rest.startswith("block.")):
                     implied.setdefault(factor, f"ceil_div({value}, {rest})" if rest else value)
         return implied
@@ -274,7 +278,7 @@ class _Guesser:
 
     def _choose_buffers(self) -> None:
         setup = self.setup
-        names = [name for name in missing(self.given) if name in self.fills]
+        names = [name for name in self.fills if not self.given.pointers.get(name, Contents("")).shape]
         allocated = self._by_name(self.site.elements) if self.site else {}
         unmeasured = [name for name in names if name not in self.shapes and name not in allocated]
         last = run_trial(setup, self.fills, self.cancelled) if unmeasured else None

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from ..model.expression import Expression
 from .arguments import Sides
-from .guess_names import holds_offsets
+from .guess_names import holds_offsets, names_an_axis
 from .guess_trials import Trial
 
 _MOST_FACTORS = 4
@@ -28,7 +28,8 @@ def fit_shape(name: str, trials: Sequence[Trial], inner: Sequence[str]) -> Sides
             for scale in _scales(Fraction(reaches[-1], products[-1]), divisible=count <= 2 and not axes):
                 gaps = [reach - scale * product for reach, product in zip(reaches, products, strict=True)]
                 if quality := _quality(gaps, reaches, scale, varied=len(set(products)) > 1):
-                    order = (quality, scale != 1 and count > 0, len(axes), count, scale)
+                    named = scale == 1 and not set(factors).isdisjoint(inner)
+                    order = (quality, scale != 1 and count > 0, len(axes), not named, count, scale)
                     fits.append((order, factors, scale, int(gaps[-1])))
     if not fits:
         # A reach that the data decides, as in a histogram, comes close to a round number.
@@ -74,7 +75,10 @@ def _quality(gaps: Sequence[Fraction], reaches: Sequence[int], scale: Fraction, 
 
 
 def _sides(factors: Sequence[str], scale: Fraction, margin: int, inner: Sequence[str]) -> Sides:
-    sizes = sorted((f for f in factors if "." not in f), key=lambda f: inner.index(f) if f in inner else -1)
+    sizes = sorted(
+        (f for f in factors if "." not in f),
+        key=lambda f: (inner.index(f) if f in inner else -1, names_an_axis(f, 0)),
+    )
     sides: list[Expression] = [*(factor for factor in factors if "." in factor), *sizes]
     if not sides or (scale > 1 and (len(sides) > 1 or scale > 2)):
         sides.append(int(scale))

@@ -127,8 +127,8 @@ def _kernel_of(lesson: Lesson) -> Kernel:
 
 
 def argument_texts(request: Request, kernel: Kernel | None = None) -> dict[str, str]:
-    """Each argument of a user's file, and each of LAUNCH_FIELDS, as a user would type it."""
-    launch, override = request.lesson.variants[0].launches[0], request.overrides.get(0, Override())
+    """Each argument of a user's file, as a user would type it."""
+    launch = request.lesson.variants[0].launches[0]
     slots = slots_of(kernel or _kernel_of(request.lesson))
     texts: dict[str, str] = {}
     for parameter, given in launch.args.items():
@@ -138,16 +138,22 @@ def argument_texts(request: Request, kernel: Kernel | None = None) -> dict[str, 
     for name, buffer in request.lesson.buffers.items():
         shape = buffer.shape[:-1] if name in slots and slots[name].member.width > 1 else buffer.shape
         texts[name] = str(Contents(buffer.fill, shape))
+    return texts
+
+
+def launch_texts(request: Request) -> dict[str, str]:
+    """Likewise for each of LAUNCH_FIELDS."""
+    launch, override = request.lesson.variants[0].launches[0], request.overrides.get(0, Override())
     shared = launch.shared_bytes if override.shared_bytes is None else override.shared_bytes
     grid, block = override.grid or launch.grid, override.block or launch.block
-    return texts | {"grid": join_list(grid), "block": join_list(block), "shared_bytes": str(shared)}
+    return {"grid": join_list(grid), "block": join_list(block), "shared_bytes": str(shared)}
 
 
 def choices_of(lesson: Lesson) -> Choices:
     """The choices that give this lesson of a user's file."""
     launch = lesson.variants[0].launches[0]
     texts = argument_texts(Request(lesson))
-    arguments = {name: text for name, text in texts.items() if name not in (*lesson.guessed, *LAUNCH_FIELDS)}
+    arguments = {name: text for name, text in texts.items() if name not in lesson.guessed}
     fields = {name: getattr(launch, name) or None for name in LAUNCH_FIELDS if name not in lesson.guessed}
     kind, _, name = (lesson.variants[0].reference or "").partition(":")
     if kind == "variant":

@@ -111,6 +111,22 @@ def run_command(arguments: Sequence[str]) -> int:
         return _refuse("This computer ran out of memory. Choose smaller sizes.")
     except OSError as error:
         return _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except Exception as error:
+        # Left alone it would exit with 1, which a script reads as a fault in the kernel.
+        return _refuse(f"WarpLens itself failed here, not your kernel: {error!r}.{_keep_traceback()}")
+
+
+def _keep_traceback() -> str:
+    import traceback
+
+    from ..model.folders import state_folder, write_atomically
+
+    path = state_folder() / "last-failure.txt"
+    try:
+        write_atomically(path, traceback.format_exc().encode(errors="replace"))
+    except OSError:
+        return ""
+    return f" The details are in {path}."
 
 
 def _refuse(message: str, status: int = WarpLensError.exit_status) -> int:

@@ -71,14 +71,13 @@ def print_guesses(request: Request) -> None:
     """Names what was guessed for a user's file, so that a guess's fault is not blamed on the kernel."""
     if not request.lesson.guessed:
         return
-    from ..analysis.own_file import LAUNCH_FIELDS, argument_texts, still_guessed
+    from ..analysis.own_file import argument_texts, launch_texts, still_guessed
 
-    texts = argument_texts(request)
-    options = [
-        f"--{name.replace('_', '-')} {shlex.quote(texts[name])}"
-        if name in LAUNCH_FIELDS
-        else f"--arg {shlex.quote(f'{name}={texts[name]}')}"
-        for name in still_guessed(request)
+    guessed = still_guessed(request)
+    arguments, launch = argument_texts(request), launch_texts(request)
+    options = [shlex.join(["--arg", f"{name}={arguments[name]}"]) for name in guessed if name in arguments]
+    options += [
+        shlex.join([f"--{name.replace('_', '-')}", launch[name]]) for name in launch if name in guessed
     ]
     if options:
         typer.secho("\nThese were guessed, so a fault may be the guess's and not the kernel's:", fg="yellow")

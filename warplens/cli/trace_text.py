@@ -23,6 +23,7 @@ _MARKS = {
     ThreadState.UNKNOWN: ("?", None),
 }
 _MAP_ROWS, _MAP_COLUMNS = 18, 96
+_PLAIN_THREADS = 256  # more than this, all working, make a map that says nothing
 _LAUNCHES_SHOWN = 6
 
 
@@ -80,6 +81,8 @@ def _map_rows(traced: LaunchTrace) -> list[str]:
     """A character for each thread, if the launch fits a screen; then the legend."""
     grid, block = traced.launch.grid, traced.launch.block
     if traced.launch.threads > _MAP_ROWS * _MAP_COLUMNS or grid.z * block.z > 1:
+        return []
+    if traced.threads.working == traced.launch.threads > _PLAIN_THREADS and not traced.activity.racing.any():
         return []
     states = traced.activity.states(np.arange(grid.volume)[:, None], np.arange(block.volume))
     if grid.y * block.y == 1:

@@ -76,11 +76,30 @@ def test_swapped_grid_and_block_are_suspected(examples):
     assert "wrong way round" not in examples["square_block_too_large"].trace().errors[0].message
 
 
-def test_a_wait_that_counts_its_tries_is_refused_with_its_line():
+def test_a_wait_that_counts_its_tries_never_ends():
     source = """__global__ void wait(volatile int* flag) {
         int tries = 0;
         while (!*flag) ++tries;
         *flag = tries;
     }"""
-    with pytest.raises(warplens.WarpLensError, match="still running on line 3"):
-        warplens.trace(source, grid=1, block=1, flag="zeros[1]", budget=0.1)
+    (finding,) = warplens.trace(source, grid=1, block=1, flag="zeros[1]").errors
+    assert (finding.kind, finding.lines) == ("no-progress", (3,))
+
+
+def test_a_wait_that_gives_up_after_many_tries_ends():
+    source = """__global__ void wait(volatile int* flag) {
+        int tries = 0;
+        while (!*flag && tries < 50000) ++tries;
+        *flag = tries;
+    }"""
+    found = warplens.trace(source, grid=1, block=1, flag="zeros[1]")
+    assert not found.errors
+    assert found.buffers["flag"].tolist() == [50000]
+
+
+@pytest.mark.parametrize(("blocks", "races"), [(1, 0), (2, 1)])
+def test_a_block_scope_atomic_races_only_with_another_block(blocks, races):
+    source = "__global__ void count(int* total) { atomicAdd_block(total, 1); }"
+    errors = warplens.trace(source, grid=blocks, block=64, total="zeros[1]").errors
+    assert [error.kind for error in errors] == ["race"] * races
+    assert all("without _block" in error.message for error in errors)

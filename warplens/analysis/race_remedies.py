@@ -12,7 +12,8 @@ _SAMPLES = 512  # of each incident: enough to see its pattern
 
 def race_remedy(scene: Scene, group: Sequence[Incident]) -> str:
     return (
-        _for_signals(group)
+        _for_scopes(group[0])
+        or _for_signals(group)
         or _for_atomics(group[0])
         or _for_many_writers(group)
         or _for_order(scene, group[0])
@@ -41,6 +42,13 @@ def _is_lost_update(group: Sequence[Incident]) -> bool:
     if _overwrites_first(group):
         return False
     return any(first_reads[each] <= last_writes[each] for each in first_reads.keys() & last_writes.keys())
+
+
+def _for_scopes(lead: Incident) -> str:
+    sites = (lead.site, lead.other_site)
+    if all(site.strength >= Strength.ATOMIC for site in sites) and any(site.block_scope for site in sites):
+        return "This atomic is one only within its block: use the form without _block, or device scope."
+    return ""
 
 
 def _for_signals(group: Sequence[Incident]) -> str:

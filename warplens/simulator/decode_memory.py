@@ -45,7 +45,7 @@ def _access(code: Translation, form: Form, place: str, use: Use, parts: int, **f
         in_other_space=bool(form.one_of("global", "local", "param")),
         frame_size=code.frame_size,
         release=_scope(form) if form.one_of("release", "acq_rel") else Scope.NONE,
-        site=replace(code.site, use=use, strength=strength),
+        site=replace(code.site, use=use, strength=strength, block_scope="cta" in form.modifiers),
         **fields,
     )
 

@@ -126,8 +126,7 @@ class Machine:
             "shared_arrays": len(self.shared_buffers),
             "arena_bytes": self._maker.arena_bytes,
             "stack_bytes": program.stack_bytes,
-            "rows": program.rows,
-            "first_lasting_row": program.first_lasting_row,
+            "block_scopes": any(site.block_scope for site in program.sites),
             "block_index_rows": [program.fixed_rows.get(Special(name), 0) for name in BLOCK_INDEX],
             "grid_x": launch.grid.x,
             "grid_y": launch.grid.y,
@@ -155,11 +154,12 @@ class Machine:
         program, launch = self.program, self.launch
         detailed, warps, threads = int(self.state["detailed"]), launch.warps_per_block, launch.block.volume
         sites = allocate(state.Site, len(program.sites))
-        for name in ("line", "use", "strength", "in_library", "waits"):
+        for name in ("line", "use", "strength", "in_library", "block_scope", "waits"):
             sites[name] = [getattr(site, name) for site in program.sites]
         logged = LOGGED_EVENTS * (self.settings.recorded >= 0)
         tables = {
             "program": program.table,
+            "loop_rows": program.loop_rows,
             "sites": sites,
             "allocations": self.memory.table,
             "slots": np.zeros(int(self.state["most_resident"]), np.int64),

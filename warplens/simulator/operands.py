@@ -42,6 +42,7 @@ class SiteKey:
     strength: Strength = Strength.PLAIN
     in_library: bool = False
     waits: bool = False
+    block_scope: bool = False  # an atomic that is one only within its block
 
 
 @dataclass

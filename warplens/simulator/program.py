@@ -12,6 +12,7 @@ from ..model.errors import WarpLensError
 from . import machine_code
 from .decoder import REFUSE, Decoder
 from .linker import Routine, link
+from .loop_state import steering_registers
 from .operands import FRAME, SINK, Constant, Fixed, FunctionStart, Op, Operand, SiteKey, Special
 from .records import allocate
 from .state import ALL_LANES, FRAME_ROW, SINK_ROW, Control, Instruction, Scope
@@ -54,7 +55,7 @@ class Program:
     sites: list[SiteKey]
     fixed_rows: dict[Fixed, int]
     rows: int
-    first_lasting_row: int
+    loop_rows: np.ndarray
     stack_bytes: int
     lines: list[int]
     variables: tuple[Variable, ...]
@@ -133,9 +134,7 @@ def _decode(kernel: Kernel, build: Build, observe: bool) -> Program:
     fixed = dict.fromkeys(resolved(value) for op in ops for value in op.reads if not isinstance(value, str))
     fixed_rows = {value: SINK_ROW + 1 + position for position, value in enumerate(fixed)}
     first_passing = SINK_ROW + 1 + len(fixed)
-    rows = first_lasting = (
-        first_passing + 1 + max(max(each.rows.passing.values(), default=0) for each in routines)
-    )
+    rows = first_passing + 1 + max(max(each.rows.passing.values(), default=0) for each in routines)
     named_rows: dict[Routine | None, dict[str, int]] = {None: {}}
     for routine in routines:
         named_rows[routine] = {FRAME: FRAME_ROW, SINK: SINK_ROW}
@@ -159,6 +158,16 @@ def _decode(kernel: Kernel, build: Build, observe: bool) -> Program:
     table["guard"] = [-1 if op.guard is None else row_of(owner, op.guard) for owner, op in owned]
     table["guard_flip"] = [ALL_LANES * op.negated for op in ops]
     table["site"] = [sites[op.site] for op in ops]
+    loop_rows: list[int] = []
+    for pc, (owner, op) in enumerate(owned):
+        if owner and op.control == Control.LOOP:
+            body = ops[op.offset : pc + 1]
+            tangled = any(each.label and each.offset < op.offset for each in body)
+            names = (
+                owner.rows.lasting.keys() if tangled else owner.rows.lasting.keys() & steering_registers(body)
+            )
+            table["first_loop_row"][pc], table["count"][pc] = len(loop_rows), len(names)
+            loop_rows += sorted(row_of(owner, name) for name in names)
     table["calls"] = [op.handler == "enter" for op in ops]
     table["entry"][[*starts.values(), *(symbols.function_numbers[name] for name in starts)]] = 1
     return Program(
@@ -171,7 +180,7 @@ def _decode(kernel: Kernel, build: Build, observe: bool) -> Program:
         sites=list(sites),
         fixed_rows=fixed_rows,
         rows=rows,
-        first_lasting_row=first_lasting,
+        loop_rows=np.array(loop_rows, np.int32),
         stack_bytes=stack_bytes,
         lines=list(decoder.lines),
         variables=variables,

@@ -178,6 +178,7 @@ class Instruction(Record):
     polls: Int32  # whether a loop might be waiting on its result
     entry: Int32  # whether a function starts here
     calls: Int32
+    first_loop_row: Int32  # a loop's `count` steering rows start here in `Machine.loop_rows`
 
 
 class Site(Record):
@@ -187,6 +188,7 @@ class Site(Record):
     use: int
     strength: int
     in_library: int
+    block_scope: int
     waits: int  # whether a loop waits on what it reads
     global_requests: int
     sectors: int
@@ -352,8 +354,7 @@ class Machine(Record):
     shared_arrays: int
     arena_bytes: int
     stack_bytes: int
-    rows: int
-    first_lasting_row: int
+    loop_rows: Array[np.int32]
     block_index_rows: Annotated[Array[np.int64], 3]  # 0 if unused
     grid_x: int
     grid_y: int
@@ -361,6 +362,7 @@ class Machine(Record):
     threads_per_block: int
     thread_bits: int
     order: int
+    block_scopes: int  # whether any site has one
 
     # Separately compiled parts; 0 if the program has no need of one.
     run_block: int

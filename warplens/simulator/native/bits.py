@@ -100,7 +100,7 @@ add_to_lanes = _lane_update(lambda builder, old, operand: builder.add(old, opera
 
 
 def _lane_test(test: Callable[[Any, Any, Any], Any]) -> Any:
-    """An intrinsic that tests a whole row against a number or another row, and gives the mask of the lanes that pass."""
+    """An intrinsic that tests a row against a number or another row, and gives the mask of the lanes that pass."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         passed = test(builder, _load_row(builder, values[0]), _as_vector(builder, values[1]))

@@ -23,12 +23,12 @@ def mix(state: int, value: int) -> int:
 
 
 @compiled
-def fingerprint(machine: Machine, warp: Warp, mask: int) -> int:
+def fingerprint(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
     """A hash of all that the next lap depends on."""
     state = mix(machine.version, mask)
     for lane in lanes(mask):
-        for number in range(machine.first_lasting_row, machine.rows):
-            state = mix(state, row(warp, number)[lane])
+        for place in range(instruction.first_loop_row, instruction.first_loop_row + instruction.count):
+            state = mix(state, row(warp, machine.loop_rows[place])[lane])
         stack = words_at(warp.stack + lane * machine.stack_bytes)
         for word in range(machine.stack_bytes >> 3):
             state = mix(state, stack[word])
@@ -49,7 +49,7 @@ def check_loop(machine: Machine, warp: Warp, instruction: Instruction, mask: int
     # After an inner loop's checkpoint comes the branch of the loop round it, which takes its place.
     if pc < warp.checkpoint and warp.laps < 4 * LAPS_BETWEEN_CHECKS:
         return Outcome.MOVED.value
-    state = fingerprint(machine, warp, mask)
+    state = fingerprint(machine, warp, instruction, mask)
     if pc != warp.checkpoint:
         warp.checkpoint = pc
         warp.checkpoint_state = state

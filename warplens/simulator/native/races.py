@@ -42,13 +42,17 @@ def check(machine: Machine, warp: Warp, instruction: Instruction, lane: int, cel
         return
     if mine.use == Use.WRITE and theirs.use == Use.WRITE and not machine.changed >> lane & 1:
         return
-    if theirs.strength != Strength.PLAIN:
+    if mine.strength >= Strength.ATOMIC and theirs.strength >= Strength.ATOMIC:
+        other_block = machine.other_thread >> machine.thread_bits != warp.block.serial
+        if not (other_block and (mine.block_scope or theirs.block_scope)):
+            return
+    elif theirs.strength != Strength.PLAIN:
         is_flag = mine.strength != Strength.PLAIN and (mine.waits or theirs.waits)
         if is_flag or (theirs.use != Use.READ and has_seen_signal(machine, warp, lane, earlier)):
             return
     reader, writer = (mine, theirs) if mine.use == Use.READ else (theirs, mine)
     trouble = Trouble.RACE.value
-    if reader.use == Use.READ and writer.strength >= Strength.ATOMIC:
+    if reader.use == Use.READ and reader.strength < Strength.ATOMIC <= writer.strength:
         deliberate = reader.strength == Strength.VOLATILE or writer.strength == Strength.COMPARE_AND_SWAP
         if deliberate or not target.writers[cell]:
             trouble = Trouble.PLAIN_READ_OF_ATOMIC.value
@@ -237,7 +241,7 @@ def check_write(machine: Machine, warp: Warp, instruction: Instruction, lane: in
     if address(target.readers):
         check(machine, warp, instruction, lane, cell, target.readers[cell])
         check(machine, warp, instruction, lane, cell, target.far_readers[cell])
-    if address(target.atomics) and machine.sites[instruction.site].strength < Strength.ATOMIC:
+    if address(target.atomics):
         check(machine, warp, instruction, lane, cell, target.atomics[cell])
         check(machine, warp, instruction, lane, cell, target.far_atomics[cell])
 
@@ -272,7 +276,7 @@ def track_writes(machine: Machine, warp: Warp, instruction: Instruction, mask: i
                 harmless &= is_harmless(now, stamp, near[cell])
             if reread:
                 harmless &= is_harmless(now, stamp, far[cell])
-            if not harmless or (address(atomics) and not atomic and atomics[cell]):
+            if not harmless or (address(atomics) and (machine.block_scopes or not atomic) and atomics[cell]):
                 check_write(machine, warp, instruction, lane, cell)
             if atomic:
                 # An exchange whose result is dropped is only a store.

@@ -68,8 +68,8 @@ def count_conflicts(machine: Machine, instruction: Instruction, site: Site, mask
     if size > 4 and site.use == Use.READ and (in_pairs(machine, mask, 1) or in_pairs(machine, mask, 2)):
         group_lanes *= 2
     if not mask & ~lanes_below(units, PASS_BYTES - size + 1):
-        for group in range(0, LANES, group_lanes):
-            site.least_passes += mask >> group & (1 << group_lanes) - 1 != 0
+        for group in range(LANES // group_lanes):
+            site.least_passes += mask >> group * group_lanes & (1 << group_lanes) - 1 != 0
         return
     for lane in range(LANES):
         units[lane] = offsets[lane] + instruction.request_shift >> unit_bits

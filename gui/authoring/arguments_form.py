@@ -118,6 +118,7 @@ class ArgumentsForm(QScrollArea):
         document, choices = self._document, self._choices
         if document.choices is None:
             return
+        self._show_count()
         signature = document.built.signature if document.built else None
         names = [kernel.name for kernel in signature.kernels] if signature else []
         slots = slots_of(signature.kernel) if signature else {}

@@ -104,6 +104,13 @@ def test_a_size_that_counts_scalars_follows_from_a_buffer_of_vectors():
     assert warplens.load(source, a=np.ones((10, 4))).all_sizes == {"n": 40}
 
 
+def test_forgotten_dynamic_shared_memory_is_not_guessed_away():
+    source = RIGHT_KERNELS["block sums"][0]
+    in_the_file = warplens.trace(source + "int main() { k<<<1, 64>>>(a, b, 64); }")
+    stated = warplens.trace(source, grid=1, block=64, n=64, values="ones[n]", sums="empty[1]")
+    assert in_the_file.errors[0].kind == stated.errors[0].kind == "out-of-bounds"
+
+
 def test_the_files_grid_follows_another_block():
     source = ADD + "int main() { int n, m; n = m = 100; add<<<(n + 31) / 32, 32>>>(x, y, n); }"
     assert make_plan(warplens.load(warplens.load(source), block=8)).launches[0].grid.x == 13

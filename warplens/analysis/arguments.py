@@ -8,6 +8,8 @@ from ..compiler.kernel import Kernel, Member, Parameter
 from ..model.errors import WarpLensError
 from ..model.expression import Expression, Number, evaluate, evaluate_whole
 from ..model.lesson import BufferSpec, LaunchSpec, Lesson, Role, Size, Variant
+from ..model.plan import Plan, make_plan
+from ..model.request import Request
 from ..model.source import Source
 from .argument_text import Contents, names_in, read_contents, read_members, read_number, substitute
 
@@ -180,6 +182,9 @@ class Setup:
             name=lesson_name(self.source),
             sources={self.source.name: self.source},
         )
+
+    def plan(self) -> Plan:
+        return make_plan(Request(self.lesson()))
 
     def _size(self, name: str, value: Number) -> Size:
         slot = self.slots.get(name)

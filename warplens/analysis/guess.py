@@ -11,16 +11,14 @@ from dataclasses import replace
 
 from ..compiler.launch_sites import LaunchSite, launch_sites
 from ..model.errors import WarpLensError
-from ..model.expression import Expression, Number, evaluate_whole
+from ..model.expression import Expression
 from ..model.geometry import ceil_div
-from ..model.plan import Plan, make_plan
-from ..model.request import Request
-from .argument_text import FILE, Contents, names_in, substitute
+from .argument_text import Contents, names_in
 from .arguments import Setup, Sides
+from .guess_buffers import BufferGuess, trial_fills
 from .guess_indexing import AXES, Indexing, entry_code
 from .guess_launch import LaunchGuess
-from .guess_names import input_fill, plain_value, sounds_like_a_result
-from .guess_shapes import fit_shape
+from .guess_names import plain_value
 from .guess_trials import Trial, at_trial_sizes, run_trial
 
 # A file's own sizes are scaled down to about a second's simulation.
@@ -58,35 +56,27 @@ class _Guesser:
         self.from_file = {
             name: value for name, value in own.items() if value or name not in self.launch.extents
         }
-        self.fills = {
-            name: self._trial_fill(name)
-            for name, slot in self.slots.items()
-            if slot.member.pointer and name not in given.scalars
-        }
+        self.fills = trial_fills(given)
         for name in self.open_scalars:
             self.setup.scalars[name] = self.from_file.get(name, plain_value(self.slots[name]) or 0)
         self.trials: list[Trial] = []
         self._choose_block()
-        self.shapes = self._fitted_shapes()
+        self.buffers = BufferGuess(given, self.launch, self.trials)
         self._choose_sizes()
         self._choose_grid()
-        self._choose_buffers()
+        self.buffers.complete(self.setup, self._allocated(), cancelled)
 
     def _by_name(self, values: tuple[Expression | None, ...]) -> dict[str, Expression]:
         pairs = zip(self.given.kernel.parameters, values, strict=False)
         return {each.name: value for each, value in pairs if value is not None and each.name in self.slots}
 
-    def _trial_fill(self, name: str) -> str:
-        fill = self.given.pointers[name].fill if name in self.given.pointers else "empty"
-        return input_fill(self.slots[name]) if fill == "empty" or fill.startswith(FILE) else fill
-
-    def _plan(self, setup: Setup) -> Plan:
-        return make_plan(Request(setup.lesson()))
-
     def _with_block(self, block: Sides) -> Setup:
         shared = self.given.shared_bytes
         if shared is None and "shared_bytes" in missing(self.given):
-            shared = (self.site and self.site.shared_bytes) or self.launch.shared_bytes(block)
+            shared = self.site.shared_bytes if self.site else None
+            if shared is None:
+                # A launch that is otherwise stated in full means what it would in CUDA: none.
+                shared = 0 if missing(self.given) == ("shared_bytes",) else self.launch.shared_bytes(block)
         return replace(self.setup, block=block, shared_bytes=shared, grid=self.launch.grid())
 
     def _trial(self, block: Sides, number: int) -> Trial | None:
@@ -118,14 +108,6 @@ class _Guesser:
         if first and (second := first if fixed else self._trial(chosen, 1)):
             self.trials = [first, second]
 
-    def _fitted_shapes(self) -> dict[str, Sides]:
-        fits = {
-            name: fit_shape(name, self.trials, self.indexing.multipliers(name))
-            for name in self.fills
-            if self.trials
-        }
-        return {name: shape for name, shape in fits.items() if shape}
-
     def _choose_sizes(self) -> None:
         setup, block = self.setup, self.setup.block or (1,)
         units = self.launch.units(block)
@@ -138,7 +120,7 @@ class _Guesser:
         for side in (self.site and self.site.grid) or ():
             if (name := str(side).partition(" //")[0]) in units and name in sizes and "//" in str(side):
                 sizes[name] = ceil_div(int(sizes[name]), units[name]) * units[name]
-        implied = self._implied_by_given_shapes()
+        implied = self.buffers.implied_sizes()
         setup.scalars |= {name: (sizes | self.from_file | implied)[name] for name in open_sizes}
         widest = (
             self.launch.extents[0]
@@ -164,33 +146,6 @@ class _Guesser:
             and not self.indexing.strides_over_grid[axis]
         }
 
-    def _implied_by_given_shapes(self) -> dict[str, Expression]:
-        """The sizes, and sides of the grid, that make the fitted shapes agree with those that were given."""
-        implied: dict[str, Expression] = {}
-        unknown = {*self.open_scalars, *(f"grid.{axis}" for axis in AXES)}
-        for name, contents in self.given.pointers.items():
-            fitted, shape = self.shapes.get(name) or self._plain_shape(name), contents.shape or ()
-            if contents.dtype and self.slots[name].member.width > 1:
-                shape = (*shape[:-1], int(shape[-1]) // self.slots[name].member.width)
-                shape = shape[:-1] if len(shape) > 1 and shape[-1] == 1 else shape
-            if not shape or any(names_in(side) & unknown for side in shape):
-                continue
-            total = math.prod(map(int, shape)) if all(isinstance(side, int) for side in shape) else None
-            if len(fitted) != len(shape) and total:
-                # A flat buffer for [n, n] is a square; one for [rows, columns] says too little.
-                if len(set(fitted)) > 1:
-                    continue
-                shape = (round(total ** (1 / len(fitted))),) * len(fitted)
-            for side, value in zip(fitted, shape, strict=False):
-                factor, _, rest = str(side).partition("*")
-                if isinstance(value, int) and (part := re.fullmatch(r"ceil_div\((\w+), (\d+)\)", factor)):
-                    factor, value = part[1], value * int(part[2])
-                elif isinstance(value, int) and factor.isdigit() and rest:
-                    factor, rest, value = rest, "", value // int(factor)
-                if factor in unknown and (not rest or rest.startswith("block.")):
-                    implied.setdefault(factor, f"ceil_div({value}, {rest})" if rest else value)
-        return implied
-
     def _scale_down(self, names: list[str]) -> None:
         """Halves the file's own sizes until the launch is quick, keeping how awkward they are."""
         scalars = self.setup.scalars
@@ -206,11 +161,9 @@ class _Guesser:
         self.setup.full = {name: value for name, value in own.items() if value != scalars[name]}
 
     def _too_heavy(self) -> bool:
-        pointers = {
-            name: Contents("zeros", self.shapes.get(name) or self._plain_shape(name)) for name in self.fills
-        }
+        pointers = {name: Contents("zeros", self.buffers.shape_of(name)) for name in self.fills}
         try:
-            plan = self._plan(replace(self.setup, pointers=pointers))
+            plan = replace(self.setup, pointers=pointers).plan()
         except WarpLensError:
             return False
         threads, instructions = plan.launches[0].threads, 0.0
@@ -263,75 +216,24 @@ class _Guesser:
         with contextlib.suppress(WarpLensError):
             for sizes in ({}, *samples):
                 at = replace(self.setup, scalars=self.setup.scalars | sizes, pointers={})
-                if len({self._plan(replace(at, grid=grid)).launches[0].grid for grid in (own, guessed)}) > 1:
+                if len({replace(at, grid=grid).plan().launches[0].grid for grid in (own, guessed)}) > 1:
                     return False
             return True
         return False
 
-    def _plain_shape(self, name: str) -> Sides:
-        """What the grid covers, for a buffer that no trial could measure."""
-        axes = [
-            axis for axis in (2, 1, 0) if self.indexing.block_axes[axis] or self.indexing.thread_axes[axis]
-        ]
-        covered = [self.launch.covered[axis] or f"grid.{AXES[axis]}*block.{AXES[axis]}" for axis in axes]
-        return tuple(covered or self.launch.extents[:1] or [1])
-
-    def _choose_buffers(self) -> None:
-        setup = self.setup
-        names = [name for name in self.fills if not self.given.pointers.get(name, Contents("")).shape]
-        allocated = self._by_name(self.site.elements) if self.site else {}
-        unmeasured = [name for name in names if name not in self.shapes and name not in allocated]
-        last = run_trial(setup, self.fills, self.cancelled) if unmeasured else None
-        for name in names:
-            shape = self.shapes.get(name)
-            count = allocated.get(name)
-            if count and (self._at_own_sizes or names_in(count) & set(self.slots)):
-                shape = shape if shape and self._count(shape) == self._count((count,)) else (count,)
-            elif not shape and last and last.uses[name].reach:
-                shape = (last.uses[name].reach,)
-            shape = shape or self._plain_shape(name)
-            fill = (
-                self.given.pointers[name].fill
-                if name in self.given.pointers
-                else self._fill(name, shape, last)
-            )
-            setup.pointers[name] = Contents(fill, shape)
-        uses = self.trials[1].uses if self.trials else {}
-        setup.only_read = frozenset(
-            name for name in names if name in uses and uses[name].read and not uses[name].written
-        )
-
-    def _count(self, shape: Sides, trial: Trial | None = None) -> Number:
-        """The elements of a shape, at the chosen sizes or at a trial's."""
-        with contextlib.suppress(WarpLensError):
-            if trial:
-                return math.prod(
-                    evaluate_whole(substitute(side, dict(trial.factors)), {}, "") for side in shape
-                )
-            name = next(iter(self.fills))
-            plan = self._plan(replace(self.setup, pointers={name: Contents("zeros", shape)}))
-            return plan.buffers[name].size // self.slots[name].member.width
-        return math.nan
-
-    def _fill(self, name: str, shape: Sides, last: Trial | None) -> str:
-        slot, trial = self.slots[name], self.trials[1] if name in self.shapes else last
-        if trial is None or not trial.uses[name].reach:
-            return "zeros" if sounds_like_a_result(slot) else self.fills[name]
-        use = trial.uses[name]
-        if not use.written or (use.read and not sounds_like_a_result(slot) and not self._only_added_to(name)):
-            return self.fills[name]
-        # Only a buffer that is written whole can be held to that.
-        fitted = self.shapes.get(name, shape)
-        whole = use.written == self._count(fitted, trial) and self._count(fitted) == self._count(shape)
-        return "empty" if whole and not use.read else "zeros"
-
-    def _only_added_to(self, name: str) -> bool:
-        return bool(re.search(rf"atomic\w+\s*\(\s*&?\s*\(?\s*{name}\b", self.indexing.body))
+    def _allocated(self) -> dict[str, Expression]:
+        counts = self._by_name(self.site.elements) if self.site else {}
+        return {name: n for name, n in counts.items() if self._at_own_sizes or names_in(n) & set(self.slots)}
 
 
 def _own_launch(setup: Setup) -> LaunchSite | None:
     name = setup.kernel.name
     bare = re.split(r"[<(]", name)[0].rpartition("::")[2]
     sites = [site for site in launch_sites(setup.source) if site.name.rpartition("::")[2] == bare]
+    # A side of 0 comes from a variable that the program sets later, from a file perhaps.
+    sites = [
+        replace(site, grid=None, elements=()) if re.search(r"'\(?0 ", str(site.grid)) else site
+        for site in sites
+    ]
     sites = [site for site in sites if len(site.arguments) in (0, len(setup.kernel.parameters))]
     return max(sites, key=lambda site: (site.kernel == name, bool(site.block), bool(site.grid)), default=None)

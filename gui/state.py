@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from warplens.analysis.tracing import Tracer
 
 SURVEY_SECONDS = 0.5
+CLOSE_SURVEY_TURNS = 16
 PROMPT_DETAIL_THREADS = 4096  # a larger launch gets its detail once the controls have been still for a moment
 STILL_MILLISECONDS = 150
 
@@ -67,6 +68,7 @@ class State(QObject):
         self.stale = False
         self.progress: Progress | None = None
         self._recorded_block: int | None = None
+        self._close_blocks = np.empty(0, np.int64)
         self._detail_timer = QTimer(self, singleShot=True, interval=STILL_MILLISECONDS)
         self._detail_timer.timeout.connect(self._ask_for_detail)
         self._worker = Worker(self)
@@ -207,20 +209,35 @@ class State(QObject):
         launch = self.launch
         if (rows_of(self.launch_trace.activity.detailed_blocks, blocks) < 0).any():
             self.ask("focus", lambda tracer: tracer.focus(launch, blocks), lambda _: None)
-        surveys = [survey for survey in (self.survey, self.close_survey) if survey]
-        if len(closely) and self.survey and not any(survey.covers(closely).all() for survey in surveys):
-            self.ask(
-                "close survey",
-                lambda tracer: tracer.survey(launch, closely, SURVEY_SECONDS),
-                self._show_close_survey,
+        self._close_blocks = closely
+        self._survey_closely(CLOSE_SURVEY_TURNS)
+
+    def _survey_closely(self, turns: int) -> None:
+        """Slow blocks take several turns, each of which shows what it has."""
+        blocks, launch = self._close_blocks, self.launch
+        if not (turns and len(blocks) and self.survey and self.launch_trace):
+            return
+        last = np.array(self.launch_trace.launch.block.volume - 1)
+        for survey in filter(None, (self.survey, self.close_survey)):
+            unreached = survey.sampled and any(
+                np.ma.is_masked(survey.values(name, blocks, last)) for name in survey.labels[:1]
             )
+            if survey.covers(blocks).all() and not unreached:
+                return
+
+        def show(survey: "Survey") -> None:
+            self.close_survey = survey
+            self.survey_changed.emit()
+            self._survey_closely(turns - 1)
+
+        self.ask("close survey", lambda tracer: tracer.survey(launch, blocks, SURVEY_SECONDS), show)
 
     def survey_of(self, blocks: np.ndarray) -> "Survey | None":
         """Whichever survey knows more of these blocks."""
         surveys = [survey for survey in (self.survey, self.close_survey) if survey]
         if len(surveys) < 2:
             return next(iter(surveys), None)
-        return max(surveys, key=lambda survey: int(survey.covers(blocks).sum()))
+        return max(reversed(surveys), key=lambda survey: int(survey.covers(blocks).sum()))
 
     def close(self) -> None:
         self._worker.close()
@@ -289,10 +306,6 @@ class State(QObject):
 
     def _show_survey(self, survey: "Survey") -> None:
         self.survey = survey
-        self.survey_changed.emit()
-
-    def _show_close_survey(self, survey: "Survey") -> None:
-        self.close_survey = survey
         self.survey_changed.emit()
 
     def _show_recording(self, recording: "Recording") -> None:

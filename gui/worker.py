@@ -35,10 +35,16 @@ class _Job:
     tracer: "Tracer | None" = None
     questions: dict[str, Question] = field(default_factory=dict)
     ended: bool = False
+    questioned: bool = False  # in the last turn
 
     @property
     def has_work(self) -> bool:
         return not self.ended and (self.tracer is None or bool(self.questions) or not self.tracer.done)
+
+    def next_question(self) -> Question | None:
+        """Questions take turns with refining, so that neither starves the other."""
+        self.questioned = bool(self.tracer and self.questions and (self.tracer.done or not self.questioned))
+        return self.questions.pop(next(iter(self.questions))) if self.questioned else None
 
 
 class Worker(QObject):
@@ -95,7 +101,7 @@ class Worker(QObject):
             job = self._job
             if job is None:
                 return False
-            question = job.questions.pop(next(iter(job.questions))) if job.tracer and job.questions else None
+            question = job.next_question()
         try:
             self._work(job, question)
         except Cancelled:

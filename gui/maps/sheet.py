@@ -32,7 +32,8 @@ class Sheet:
 
     @cached_property
     def gap(self) -> int:
-        return 0 if self.depth == 1 else max(1, max(self.width, self.height) // 6)
+        short, long = sorted((self.width, self.height))
+        return 0 if self.depth == 1 else max(1, min(long // 6, short))
 
     @property
     def pitch(self) -> tuple[int, int]:

@@ -141,8 +141,8 @@ class CodeView(QPlainTextEdit):
         ):
             shown = state.trace.request.target, state.launch_trace.launch.kernel
             if shown != self._scrolled_for and not self.hasFocus() and not state.selection.finding:
-                self.reveal_line(max(state.survey.line_threads))
-                self.reveal_line(min(state.survey.line_threads))
+                bar, lines = self.verticalScrollBar(), state.survey.line_threads
+                bar.setValue(0 if max(lines) <= bar.pageStep() else min(lines) - 2)
             self._scrolled_for = shown
         self.gutter.update()
 

@@ -136,13 +136,13 @@ class Inspector(QTextBrowser):
         yield "", f"<b>{thread_name(launch, thread).capitalize()}</b>: {doing}{ran}"
         survey = state.survey_of(blocks)
         if survey and (variables := survey.variables(thread)):
-            yield "variables", ", &nbsp;".join(escape(str(each)).replace(" ", "&nbsp;") for each in variables)
-        yield from self._access_rows(thread)
+            yield "variables", ",&nbsp; ".join(escape(str(each)).replace(" ", "&nbsp;") for each in variables)
         yield (
             "indices",
             f"threadIdx {launch.block.position(thread.thread)}, blockIdx {launch.grid.position(thread.block)}, "
             f"warp&nbsp;{warp}, lane&nbsp;{lane}",
         )
+        yield from self._access_rows(thread)
 
     def _access_rows(self, thread: ThreadId) -> Iterator[Row]:
         state, recording = self._state, self._state.recording
@@ -163,7 +163,7 @@ class Inspector(QTextBrowser):
                 if each.kind == kind
             ]
             if links:
-                yield title, ", &nbsp;".join(links)
+                yield title, ",&nbsp; ".join(links)
         if skipped:
             yield (
                 "and",

@@ -45,13 +45,10 @@ class User:
         ]
 
 
-@pytest.fixture(scope="module")
-def _light(qapp):
-    theme.use(dark=False)
-
-
 @pytest.fixture
-def window(qtbot, _light):
+def window(qtbot, qapp):
+    if theme.current() is not theme.LIGHT or not qapp.styleSheet():
+        theme.use(dark=False)
     window = Window(Settings.unsaved())
     qtbot.addWidget(window)
     window.resize(1366, 768)

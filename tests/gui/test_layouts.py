@@ -80,3 +80,15 @@ def test_tiles_join_into_the_picture_that_one_call_would_give():
 )
 def test_counts_fit_the_gutter(count, estimated, text):
     assert compact(count, estimated) == text
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_last_thread_of_the_largest_grid_has_its_cell():
+    grid, block = Dim3(2**31 - 1, 65535, 65535), Dim3(8, 2, 3)
+    layout = ThreadLayout.of(grid, block)
+    assert layout.at(*layout.place(grid.volume - 1, block.volume - 1)) == (
+        grid.volume - 1,
+        block.volume - 1,
+        True,
+    )
+    assert not layout.at(np.array(-1), np.array(-1))[2]

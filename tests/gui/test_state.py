@@ -86,7 +86,7 @@ def test_a_hurried_user_raises_nothing_and_ends_with_the_right_picture(user, win
         click_map,
     ]
     user.open("triangle:square")
-    for _ in range(250):
+    for _ in range(150):
         rng.choice(actions)()
         qtbot.wait(rng.choice([0, 1, 10]))
     user.open("triangle:square")

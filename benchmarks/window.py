@@ -153,8 +153,11 @@ def main() -> None:
     parts = sys.argv[1:] or ["start", "drag", "pan"]
     if parts == ["first-map"]:
         first_map()
+    import psutil
+
     with tempfile.TemporaryDirectory() as state:
         os.environ["WARPLENS_STATE"] = state
+        print(f"{os.cpu_count()} cores, load {psutil.getloadavg()[0]:.1f}")
         if "start" in parts:
             measure_start()
         window = open_window()

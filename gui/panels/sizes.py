@@ -3,6 +3,7 @@
 from functools import partial
 
 from msgspec import structs
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from warplens.model.expression import Number
@@ -11,6 +12,8 @@ from warplens.model.lesson import Size
 from ..labels import ElidedLabel, link_button, plain_label, plain_tip
 from ..state import State
 from .number_box import NumberBox, NumberSlider
+
+LONGEST_LAG_MILLISECONDS = 120
 
 
 class SizeRow(QWidget):
@@ -56,11 +59,16 @@ class SizesForm(QWidget):
         self._layout.setContentsMargins(0, 0, 0, 0)
         self._layout.setSpacing(3)
         self._layout.addLayout(buttons)
+        self._dragged_to: dict[str, Number] = {}
+        self._drag_timer = QTimer(self, singleShot=True)
+        self._drag_timer.timeout.connect(self._catch_up)
         state.request_changed.connect(self._show_request)
+        state.trace_changed.connect(self._catch_up_after_painting)
 
     def _show_request(self) -> None:
         request = self._state.request
         assert request
+        self._dragged_to = {}
         if request.size_specs != self._specs:
             self._make_rows(request.size_specs)
         sizes = request.all_sizes
@@ -77,7 +85,8 @@ class SizesForm(QWidget):
         self._specs, self.rows = specs, {name: SizeRow(name, size) for name, size in specs.items()}
         for position, (name, row) in enumerate(self.rows.items()):
             row.box.edited.connect(partial(self._set_size, name))
-            row.slider.edited.connect(partial(self._set_size, name))
+            row.slider.edited.connect(partial(self._drag, name))
+            row.slider.sliderReleased.connect(self._catch_up)
             self._layout.insertWidget(position, row)
 
     @property
@@ -86,6 +95,23 @@ class SizesForm(QWidget):
 
     def _set_size(self, name: str, number: Number) -> None:
         self._state.set_sizes({name: number})
+
+    def _drag(self, name: str, number: Number) -> None:
+        """A mouse reports faster than a launch is simulated, and each report would cancel the picture before."""
+        self._dragged_to = {name: number}
+        if not (self.rows[name].slider.isSliderDown() and self._state.stale and self._state.busy):
+            self._catch_up()
+        elif not self._drag_timer.isActive():
+            self._drag_timer.start(LONGEST_LAG_MILLISECONDS)
+
+    def _catch_up_after_painting(self) -> None:
+        if self._dragged_to:
+            self._drag_timer.start(1)
+
+    def _catch_up(self) -> None:
+        self._drag_timer.stop()
+        if self._dragged_to:
+            self._state.set_sizes(self._dragged_to)
 
     def _use_full_size(self) -> None:
         self._state.set_sizes(self._full_sizes)

@@ -43,6 +43,19 @@ def test_an_impossible_block_is_explained_beside_its_control(user, window, qtbot
     assert "refuse" in window.threads.map.message
 
 
+def test_a_fast_drag_lets_pictures_finish_and_ends_where_it_is_released(user, window):
+    user.open("triangle:square")
+    slider, asked = window.launch_panel.sizes.rows["n"].slider, []
+    window.state.request_changed.connect(lambda: asked.append(window.state.request.sizes["n"]))
+    slider.setSliderDown(True)
+    for position in range(10, 40):
+        slider.setValue(position)
+    slider.setSliderDown(False)
+    user.wait()
+    assert asked == [11, 40]
+    assert window.state.trace.threads.working == 40 * 41 // 2
+
+
 def test_a_wide_slider_is_logarithmic_and_reaches_both_ends(qtbot):
     slider, numbers = NumberSlider("n", 1, 1_000_000, whole=True), []
     slider.edited.connect(numbers.append)

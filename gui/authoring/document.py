@@ -24,7 +24,7 @@ from .rebuilding import Built, describe, rebuild
 if TYPE_CHECKING:
     from ..window import Window
 
-PAUSE_MILLISECONDS = 120
+PAUSE_MILLISECONDS = 100
 
 
 def is_copy(lesson: Lesson) -> bool:

@@ -1,5 +1,6 @@
 """Makes a user's file into a lesson again after a change, keeping whatever still holds."""
 
+import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ class Signature:
     kernel: Kernel
     left_out: tuple[str, ...]  # choosing one of these says why it cannot be run
 
-    @property
+    @functools.cached_property
     def basis(self) -> object:
         """What guesses rest on. While it stays the same, an edit leaves the launch and the buffers alone."""
         axes = set(re.findall(r"%(?:tid|ctaid)\.[xyz]|%envreg", entry_code(self.kernel)))

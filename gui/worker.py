@@ -116,9 +116,8 @@ class Worker(QObject):
 
     def _work(self, job: _Job, question: Question | None) -> None:
         if job.tracer is None:
-            from warplens.analysis.tracing import (
-                Tracer,
-            )  # brings in Numba, which the first paint need not await
+            # The window's first paint need not wait for the simulator to be imported.
+            from warplens.analysis.tracing import Tracer
 
             job.tracer = Tracer(
                 job.request,

@@ -1,5 +1,6 @@
 """What each thread of a launch did."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -68,12 +69,19 @@ class Activity:
     )  # [block, warp] records: lane masks `working`, `faulting`, `racing`, `unfinished`; `steps`
     thread_steps: np.ndarray  # [block, thread]
 
+    @functools.cached_property
+    def _detailed_states(self) -> np.ndarray:
+        states = np.full((len(self.warps), WARP_SIZE * self.warps.shape[1]), ThreadState.IDLE, np.uint8)
+        for name in ("unfinished", "working", "racing", "faulting"):
+            if (masks := np.ascontiguousarray(self.warps[name])).any():
+                chosen = np.unpackbits(masks.view(np.uint8), axis=1, bitorder="little")
+                states += chosen * (np.uint8(ThreadState[name.upper()]) - states)
+        return states
+
     def states(self, blocks: np.ndarray, threads: np.ndarray) -> np.ndarray:
         """A ThreadState for each thread, as uint8. A mixed block that has no detail is UNKNOWN."""
         rows = rows_of(self.detailed_blocks, blocks)
-        states = np.full(np.broadcast(rows, threads).shape, ThreadState.IDLE, np.uint8)
-        for name in ("unfinished", "working", "racing", "faulting"):
-            states[lane_bits(self.warps[name], rows, threads)] = ThreadState[name.upper()]
+        states = pick(self._detailed_states, rows, threads, 0).astype(np.uint8, copy=False)
         if (rows >= 0).all():
             return states
         return np.where(rows >= 0, states, self._uniform_states(blocks)).astype(np.uint8)

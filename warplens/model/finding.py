@@ -30,11 +30,14 @@ class Kind(StrEnum):
     @property
     def rank(self) -> int:
         """Causes come before their effects, and errors before hints."""
-        return list(Kind).index(self)
+        return _RANKS[self]
 
     @property
     def severity(self) -> Literal["error", "hint"]:
         return "error" if self.rank <= Kind.UNWRITTEN_OUTPUT.rank else "hint"
+
+
+_RANKS = {kind: rank for rank, kind in enumerate(Kind)}
 
 
 @dataclass(frozen=True)

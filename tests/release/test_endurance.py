@@ -263,6 +263,7 @@ def user(start, small_computer, qtbot, monkeypatch, tmp_path):
     program.write_text("__global__ void k(float* a, int n) { int i = threadIdx.x; if (i < n) a[i] = i + 1; }")
 
     def answer(box):
+        box.deleteLater()
         offered = [each for each in Answer if box.standardButtons() & each and each != Answer.NoButton]
         return chance.choice([*offered, *[Answer.Discard] * 4 * (Answer.Discard in offered)] or [0])
 

@@ -26,15 +26,17 @@ class Caption(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._shown = Slide(""), False
+        self._keys = plain_label(role="small")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 0, 8, 0)
         layout.setSpacing(2)
-        layout.addLayout(row(self.place, plain_label(KEYS, "small")))
+        layout.addLayout(row(self.place, self._keys, spacing=16))
         layout.addWidget(self.words)
         theme.changed.connect(self._fit)
 
     def show_slide(self, place: str, slide: Slide, answered: bool) -> None:
         self.place.say(place, "heading")
+        self._keys.setText("Ctrl+/ keys" if slide.url else KEYS)
         self._shown = slide, answered
         self._fit()
 

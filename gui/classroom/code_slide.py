@@ -9,7 +9,7 @@ from ..panels.gutter import compact
 from ..state import State
 from .listing import Listing, Row, fitted_listing, lines_to_show
 
-_TYPE_SIZES = range(21, 13, -1)
+_TYPE_SIZES = range(20, 13, -1)
 _HEADING = 24  # pixels
 
 

@@ -14,7 +14,8 @@ from ..theme import Theme
 
 LINE_PITCH = 1.35  # of the type's size
 _SHORT_FILE = 24  # lines
-_TIDY_WRAPS, _LEAST_FOR_TIDINESS = 3, 16  # the type shrinks to this many pixels to wrap no more lines
+_TIDY_WRAPS, _LEAST_FOR_TIDINESS = 3, 18  # the type shrinks to this many pixels to wrap no more lines
+_ALIGNED = 20  # columns of indentation that line up a continued list, and so need not be kept
 _HANGING = 4  # columns
 
 
@@ -105,7 +106,8 @@ def fitted_listing(text: str, numbers: range, area: QRectF, sizes: range, spare:
 
 def _wrapped(number: int, line: str, room: int) -> list[Row]:
     code, rows, start = line.strip(), [], 0
-    indent = min((len(line) - len(line.lstrip())) // 2, room // 4)
+    depth = len(line) - len(line.lstrip())
+    indent = min(depth // 2, room // 4) if depth < _ALIGNED else _HANGING
     for count in itertools.count():
         own = indent + _HANGING * (count > 0)
         end = start + room - own

@@ -1,5 +1,6 @@
 """What the hidden panels would say, on two lines above the maps."""
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
 
 from ..charts.controls import OneLine
@@ -39,9 +40,13 @@ class ResultStrip(QFrame):
         layout.addWidget(self.verdict)
         verdicts.changed.connect(self._refresh)
         self.hide()
+
+    def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
     def _refresh(self) -> None:
+        if self.isHidden():
+            return
         trace, traced, verdict = (
             self._verdicts.trace,
             self._state.launch_trace,

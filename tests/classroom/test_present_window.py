@@ -17,6 +17,7 @@ def test_a_clicker_walks_the_notes_and_results_wait_for_the_guess(room):
     layout = {name: len(splitter.sizes()) for name, splitter in window.splitters.items()}
     here.press("F5")
     assert window.isFullScreen() and theme.current().scale > 1 and not window.toolbar.isVisible()
+    assert presenter.strip.threads.text() == "10 of 16 threads work"
     here.press("H", "PgDown", "PgDown")
     assert presenter.index == 1 and "10 of 16" not in presenter.caption.words.text()
     assert window.threads.map.findChild(Curtain).isVisible()

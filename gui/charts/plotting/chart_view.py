@@ -95,8 +95,9 @@ class ChartView(pg.GraphicsView):
             self.show_all()
 
     def choose(self, subject: object) -> None:
-        self.chosen = subject
-        self._marks.update()
+        if subject != self.chosen:
+            self.chosen = subject
+            self._marks.update()
 
     def show_all(self) -> None:
         if self.chart:

@@ -103,3 +103,12 @@ def test_a_block_scope_atomic_races_only_with_another_block(blocks, races):
     errors = warplens.trace(source, grid=blocks, block=64, total="zeros[1]").errors
     assert [error.kind for error in errors] == ["race"] * races
     assert all("without _block" in error.message for error in errors)
+
+
+def test_a_fault_in_a_header_is_not_given_a_line_of_the_file(tmp_path):
+    (tmp_path / "kernel.cuh").write_text("__global__ void clash(int* out) { *out = threadIdx.x; }\n")
+    (tmp_path / "main.cu").write_text('#include "kernel.cuh"\n')
+    (finding,) = warplens.trace(tmp_path / "main.cu", grid=1, block=2, out="zeros[1]").errors
+    assert finding.lines == ()
+    assert "out[0] in a header" in finding.message
+    assert "line 0" not in finding.message

@@ -98,3 +98,20 @@ def test_one_block_that_never_ends_is_named(launch):
     found = trace(launch(SPIN, 4, out="zeros[128]", stuck=2), budget=0.3)
     assert found.sampled
     assert "Block 2 was still running on line" in found.check.summary
+
+
+@pytest.mark.parametrize("blocks", [2, 5000])
+def test_lines_are_counted_fairly_before_any_block_has_ended(launch, blocks):
+    source = """
+    __global__ void slow(volatile unsigned* out, int laps)
+    {
+        if (threadIdx.x % 4 == 0)
+            for (int k = 0; k < laps; k++) out[0] = k;
+        if (threadIdx.x % 4 == 0)
+            out[1] = 1;
+    }
+    """
+    survey = Tracer(launch(source, blocks, 32, out="zeros[2]", laps=2**31 - 1)).survey(0, seconds=0.1)
+    assert survey.sampled
+    assert (survey.line_threads[3], survey.line_threads[4]) == (32 * blocks, 8 * blocks)
+    assert 6 not in survey.line_threads

@@ -254,7 +254,12 @@ def _finding(scene: Scene, group: Sequence[Incident]) -> Finding:
     lead = group[0]
     kind, describe = _EXPLANATIONS[lead.trouble]
     count = max(incident.count for incident in group)
-    message = describe(scene, group, count)
+    # Code that the file does not call from a line of its own has line 0.
+    message = re.sub(
+        r"(on )?line 0\b",
+        lambda found: "in a header" if found[1] else "a header",
+        describe(scene, group, count),
+    )
     elements = [
         each.details // each.buffer.dtype.itemsize
         for each in group

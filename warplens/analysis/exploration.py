@@ -121,7 +121,14 @@ class Exploration:
         while not self.done and self.seconds - spent < seconds:
             self._take_turn(min(seconds, SLICE_SECONDS))
             self.seconds = spent + time.perf_counter() - started
-            self.done |= self.complete or self.stopped or self.seconds >= self.budget
+            self.done |= self.complete or self.stopped or self._is_spent(self.budget)
+
+    def _is_spent(self, budget: float) -> bool:
+        """Copying large buffers can take a small budget whole. That must not pass for a block that never ends."""
+        running = sum(machine.seconds for machine in self.machines)
+        return self.seconds >= budget and (
+            self.any_finished or running >= budget / 2 or self.seconds > budget + 30
+        )
 
     def _take_turn(self, seconds: float) -> None:
         whole = self.whole
@@ -139,7 +146,7 @@ class Exploration:
         else:
             self._gave_up = True
             refined = sample.run(seconds, self._cancelled)
-            self.done = not refined or self._is_precise() or self.seconds >= self.budget * self._sample_share
+            self.done = not refined or self._is_precise() or self._is_spent(self.budget * self._sample_share)
 
     def _new_sample(self) -> Sample:
         threads = self.setting.launch.block.volume

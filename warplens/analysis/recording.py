@@ -196,7 +196,7 @@ class Recording:
         indices = self._events_of(shared_array)
         return SharedTouches(self.shared[shared_array], self.block, self._machine, self._events[indices])
 
-    def contents(self, buffer: str, step: int | None = None) -> np.ma.MaskedArray:
+    def contents(self, buffer: str, step: int | None = None) -> "np.ma.MaskedArray":
         """A global buffer or a shared array after that step; -1 is the start, None the end. Masked if undefined."""
         if buffer not in self._writes:
             indices = self._events_of(buffer)

@@ -43,7 +43,7 @@ class Writes:
         words = machine["values"][events["payload"][which][owners] // WARP_SIZE + 1 + part, lanes[owners]]
         return cls(steps[which][owners], offsets[owners] + byte, (words >> 8 * within).astype(np.uint8))
 
-    def applied(self, start: np.ma.MaskedArray, step: int) -> np.ma.MaskedArray:
+    def applied(self, start: "np.ma.MaskedArray", step: int) -> "np.ma.MaskedArray":
         count = np.searchsorted(self.steps, step, "right")
         if not count:
             return start

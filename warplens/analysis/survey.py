@@ -1,5 +1,6 @@
 """Which threads ran each source line, and the values of their variables. It comes from the debug build."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -102,7 +103,7 @@ class Survey:
             return np.zeros(np.broadcast(blocks, threads).shape, bool)
         return lane_bits(self._masks[:, :, self._lines[line]], rows_of(self._blocks, blocks), threads)
 
-    def values(self, name: str, blocks: np.ndarray, threads: np.ndarray) -> np.ma.MaskedArray:
+    def values(self, name: str, blocks: np.ndarray, threads: np.ndarray) -> "np.ma.MaskedArray":
         """The first value that each thread gave the variable; masked where it gave none."""
         rows = rows_of(self._blocks, blocks)
         found = np.ma.masked_all(np.broadcast(rows, threads).shape, np.int64)
@@ -132,17 +133,26 @@ def _value(variable: Variable, given: np.void) -> VariableValue:
 
 
 def count_line_threads(exploration: Exploration) -> dict[int, int]:
-    lines = exploration.setting.program.lines
-    if exploration.sample is None or exploration.complete:
-        ((machine, weight),) = exploration.weights()
-        counts = weight * machine["line_threads"]
+    lines, launch, sample = exploration.setting.program.lines, exploration.setting.launch, exploration.sample
+
+    def threads_on(machine: Machine, place: int) -> np.ndarray:
+        return np.bitwise_count(machine["line_masks"][: machine.admitted, :, place]).sum(axis=1)
+
+    if exploration.complete or exploration.stopped:
+        counts = dict(zip(lines, exploration.machines[0]["line_threads"].tolist(), strict=True))
+    elif sample and sample.has_estimate:
+        measures = {line: functools.partial(threads_on, place=place) for place, line in enumerate(lines)}
+        counts = {
+            line: round(sample.estimate(each, launch.block.volume).value) for line, each in measures.items()
+        }
     else:
-
-        def threads_on(place: int) -> float:
-            def measure(machine: Machine) -> np.ndarray:
-                return np.bitwise_count(machine["line_masks"][: machine.admitted, :, place]).sum(axis=1)
-
-            return exploration.estimate(measure, exploration.setting.launch.block.volume).value
-
-        counts = np.array([threads_on(place) for place in range(len(lines))])
-    return dict(sorted((line, round(count)) for line, count in zip(lines, counts.tolist(), strict=True)))
+        # No long block has ended. The warps that have begun stand for theirs, on the lines reached so far.
+        machine = sample.quick if sample and sample.quick.admitted else exploration.machines[0]
+        begun = machine["thread_steps"][: machine.admitted].astype(bool).sum(axis=1)
+        shares = [threads_on(machine, place)[begun > 0] / begun[begun > 0] for place in range(len(lines))]
+        counts = {
+            line: round(launch.threads * share.mean())
+            for line, share in zip(lines, shares, strict=True)
+            if share.any()
+        }
+    return dict(sorted(counts.items()))

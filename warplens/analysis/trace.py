@@ -67,7 +67,7 @@ class Trace:
     progress: float = 1.0  # below 1 while a better trace is on its way
 
     def __repr__(self) -> str:
-        return f"<Trace {self.request.target}: {self.threads}, {len(self.errors)} errors, result {self.check.status}>"
+        return f"<Trace {self.request.target}: {self.threads}, {len(self.errors)} error{'s' * (len(self.errors) != 1)}, result {self.check.status}>"
 
     @property
     def request(self) -> Request:

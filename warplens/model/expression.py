@@ -70,6 +70,8 @@ def _work_out(expression: str, names: Names, what: str) -> Number:
             f"{what}: the expression has {len(expression):,} characters; "
             f"the limit is {limits.EXPRESSION_CHARACTERS}."
         )
+    if isinstance(plain := names.get(expression), int | float):
+        return plain
     try:
         evaluator = simpleeval.SimpleEval(_OPERATORS, _FUNCTIONS, names)
         value = evaluator.eval(expression, _parse(expression))

@@ -18,7 +18,7 @@ from warplens.model.lesson_file import built_in_lessons
 from warplens.model.request import Override, Request
 from warplens.model.source import Source, read_text
 
-from ..charts.jobs import Jobs
+from ..jobs import Jobs
 from .rebuilding import Built, describe, rebuild
 
 if TYPE_CHECKING:

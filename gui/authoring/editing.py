@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton
 
 from warplens.compiler.nvrtc import nvrtc_problem
 
-from ..charts.jobs import Jobs
+from ..jobs import Jobs
 from ..labels import plain_label, plain_tip
 from .document import Document, is_copy, path_of
 from .find_bar import FindBar

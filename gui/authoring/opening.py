@@ -13,8 +13,8 @@ from warplens.model.errors import WarpLensError
 from warplens.model.lesson_file import load_lesson
 from warplens.model.request import Request
 
+from ..notice import Notice
 from .document import Document
-from .notice import Notice
 
 if TYPE_CHECKING:
     from ..window import Window

@@ -11,8 +11,8 @@ from warplens.model.lesson_code import CODE_FILE
 from warplens.model.lesson_file import LESSON_FILE, NOTES_FILE, load_lesson
 from warplens.model.request import Request
 
+from ..notice import Notice
 from .document import Document, is_copy, path_of, text_on_disk
-from .notice import Notice
 
 if TYPE_CHECKING:
     from ..window import Window

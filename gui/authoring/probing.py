@@ -7,8 +7,8 @@ from PySide6.QtGui import QAction
 
 from warplens.analysis.probe import Probe, probe
 
-from ..charts.jobs import Jobs
-from .notice import Notice
+from ..jobs import Jobs
+from ..notice import Notice
 
 if TYPE_CHECKING:
     from ..window import Window

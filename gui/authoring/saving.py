@@ -15,8 +15,8 @@ from warplens.model.folders import write_atomically
 from warplens.model.lesson_saving import OtherLessonError, save_lesson
 from warplens.model.request import Request
 
+from ..notice import Notice
 from .document import Document, path_of, text_on_disk
-from .notice import Notice
 
 if TYPE_CHECKING:
     from ..window import Window

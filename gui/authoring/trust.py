@@ -12,7 +12,7 @@ from warplens.model.lesson_code import CODE_FILE
 from warplens.model.source import read_text
 
 from .. import theme
-from .notice import Notice
+from ..notice import Notice
 
 if TYPE_CHECKING:
     from ..window import Window

@@ -14,10 +14,10 @@ from warplens.model.limits import readable_bytes
 from warplens.model.plan import Launch
 from warplens.model.source import Source
 
+from ..jobs import Jobs
 from ..labels import counted, empty_label
 from ..state import State
 from .controls import OneLine, Picker, row
-from .jobs import Jobs
 from .plotting.chart import Chart, Look, Mark
 from .plotting.chart_view import ChartView
 from .plotting.line_chart import Line, LineChart

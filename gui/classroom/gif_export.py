@@ -13,8 +13,8 @@ from warplens.analysis.stepping import Stepping
 
 from .. import theme
 from ..charts.export import picture_image, save_bytes
-from ..charts.jobs import Jobs
 from ..charts.plotting.chart_picture import page_font, write_above, write_below
+from ..jobs import Jobs
 from ..maps.page import paint_figure
 from ..picture import Picture
 from .code_slide import tinted

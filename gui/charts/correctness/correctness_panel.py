@@ -8,10 +8,10 @@ from warplens.model.check import BufferCheck
 from warplens.model.finding import Element
 
 from ... import theme
+from ...jobs import Jobs
 from ...labels import plain_label, plain_tip
 from ...state import State
 from ..controls import Picker, row
-from ..jobs import Jobs
 from ..plotting.chart import Chart
 from ..plotting.chart_view import ChartView
 from ..timing.reading import sizes_text

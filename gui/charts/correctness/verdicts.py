@@ -12,8 +12,8 @@ from warplens.model.request import Request
 from warplens.model.results import Run
 from warplens.model.sweep_results import fingerprint
 
+from ...jobs import Jobs
 from ...state import State
-from ..jobs import Jobs
 from ..timing.gpu_session import GpuSession
 from ..timing.reading import sizes_text
 from ..timing.timings import Timings

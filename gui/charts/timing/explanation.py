@@ -14,7 +14,7 @@ from warplens.model.request import Request
 from warplens.model.results import readable_time
 from warplens.model.sweep_results import Point, Sweep
 
-from ..jobs import Jobs, Stopped
+from ...jobs import Jobs, Stopped
 from ..plotting.scale import ratio_text
 from .contests import rivals_of
 from .point_text import Measured, failure_text, phases_text

@@ -15,7 +15,7 @@ from warplens.model.results import Gpu, Run, RunOptions
 from warplens.model.sweep import SweepSpec
 from warplens.model.sweep_results import Sweep
 
-from ..jobs import Jobs, Stopped
+from ...jobs import Jobs, Stopped
 
 _REDRAWS = 100
 LARGEST_FETCHED = 2**28  # bytes of buffers, brought back to be held against the simulator's

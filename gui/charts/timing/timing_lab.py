@@ -18,7 +18,7 @@ from warplens.model.sweep_results import Sweep
 
 from ...frame import Place
 from ...labels import counted, plain_label, plain_tip
-from ..notice import Notice
+from ...notice import Notice
 from .contests import contests
 from .explanation import Explainer
 from .gpu_session import GpuSession
@@ -38,7 +38,8 @@ class TimingLab(QObject):
         super().__init__(window)
         self._window, self.session = window, session
         self.timings = Timings(window.state)
-        self.notice = Notice(window.state)
+        self.notice = Notice(window)
+        window.state.request_changed.connect(self.notice.hide)
         self.panel = self.make_panel(large=False)
         self.status = plain_label()
         self.enlarged: QDialog | None = None
@@ -49,7 +50,6 @@ class TimingLab(QObject):
         self._make_actions()
 
         window.add_panel(self.panel, "Timing", Place.BOTTOM_LEFT)
-        window.add_bar(self.notice, above=True)
         window.add_status(self.status)
         window.busy_checks.append(lambda: session.busy or self._explainer.jobs.busy)
         window.closing.connect(self._close)
@@ -187,12 +187,12 @@ class TimingLab(QObject):
         return not self.session.problem
 
     def _complain(self, text: str) -> None:
-        self.notice.say(text, "error")
+        self.notice.tell(text, "error")
         if self._window.page is not self._window.workbench:
             self._window.tell(text)
 
     def _explain(self, text: str) -> None:
-        self.notice.say(text)
+        self.notice.tell(text)
         self._explanation.setText(text)
 
     def _forget_point(self) -> None:
@@ -225,7 +225,7 @@ class TimingLab(QObject):
             self._window.tell(f"Cancelled, with {counted(len(sweep.points), 'point')} kept.")
         elif best and best.seconds and len(sweep.points) > 1:
             name, time = sweep.name_of(best.series, best.at), readable_time(best.seconds)
-            self.notice.say(f"The fastest is {name}: {time}. Click its star or cell in the chart to use it.")
+            self.notice.tell(f"The fastest is {name}: {time}. Click its star or cell in the chart to use it.")
 
     def _show_panel(self) -> None:
         self._window.show_panel(self.panel)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
 
-from ..frame import Frame
-from ..labels import plain_label, set_role
+from .frame import Frame
+from .labels import plain_label, set_role
 
 
 class Notice(QFrame):
@@ -13,6 +14,7 @@ class Notice(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self.label = plain_label(wrap=True)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons: dict[str, QPushButton] = {}
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(10, 4, 5, 4)
@@ -32,5 +34,8 @@ class Notice(QFrame):
             self._row.addWidget(button)
         self.show()
 
+    def tell(self, text: str, role: str = "") -> None:
+        self.say(text, {"Close": self.hide}, role)
+
     def refuse(self, error: Exception) -> None:
-        self.say(str(error), {"Close": self.hide}, "error")
+        self.tell(str(error), "error")

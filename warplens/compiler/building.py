@@ -43,6 +43,8 @@ def build_module(
             raise WarpLensError(f"Cannot read the definition '{define}': write NAME or NAME=VALUE.")
     draft = Draft(files, defines, instantiation)
     options = (*_OPTIONS, *(f"-D{define}" for define in defines), *options)
+    # The option exists only on Linux, so it is given only where it is needed.
+    options += ("--device-int128",) * any("int128" in file.text for file in files)
     target = (f"-arch={SIMULATED_ARCHITECTURE}", *options)
     for round in range(_MOST_ROUNDS + 1):
         program = Program(draft.texts(), options, tuple(draft.expressions))

@@ -1,6 +1,6 @@
-"""How quickly the window answers: its start, a dragged slider, and panning a launch of billions of threads.
+"""How quickly the window answers: its start, a dragged slider, typing, and panning a huge launch.
 
-    python benchmarks/window.py [start] [drag] [pan]
+    python benchmarks/window.py [start] [drag] [edit] [pan]
 
 It draws off screen unless QT_QPA_PLATFORM says otherwise, at 1920 × 1080.
 """
@@ -18,6 +18,7 @@ from typing import Any
 STARTS = 5
 FRAMES = 120
 DRAGS = 60
+EDITS = 20
 
 
 def report(name: str, seconds: Sequence[float], target: float) -> None:
@@ -75,12 +76,13 @@ def first_map() -> None:
 
 def measure_start() -> None:
     seconds = []
-    for _ in range(STARTS + 1):
-        began = time.time()
-        child = subprocess.run(
-            [sys.executable, __file__, "first-map"], capture_output=True, text=True, check=True
-        )
-        seconds.append(float(child.stdout) - began)
+    with tempfile.TemporaryDirectory() as cache:
+        for _ in range(STARTS + 1):
+            command, began = [sys.executable, __file__, "first-map"], time.time()
+            settings = os.environ | {"WARPLENS_CACHE": cache}
+            child = subprocess.run(command, env=settings, capture_output=True, text=True, check=True)
+            seconds.append(float(child.stdout) - began)
+    report("first start, with empty caches, to the first map", seconds[:1], 10)
     report("warm start to the first map", seconds[1:], 2)
 
 
@@ -117,6 +119,26 @@ def measure_drag(window: Any, target: str, n: int) -> None:
     report(f"  the {DRAGS} longest holds of the window's thread", holds[-DRAGS:], 0.05)
 
 
+def measure_edit(window: Any) -> None:
+    """Types a new constant into a kernel. The time includes the pause that the editor waits for."""
+    import warplens
+
+    window.show_request(warplens.load("vector-add:guarded"))
+    run_until(lambda: window.settled)
+    original, seconds = window.code.toPlainText(), []
+    for _ in range(EDITS + 1):
+        text = original.replace("b[i]", f"b[i] * {time.time() % 1000:.4f}f")
+        began = time.perf_counter()
+        window.code.selectAll()
+        window.code.insertPlainText(text)
+        run_until(lambda text=text: window.state.trace.plan.source.text == text)  # type: ignore[misc]
+        window.threads.map.repaint()
+        seconds.append(time.perf_counter() - began)
+        run_until(lambda: window.settled)
+    report("the first keystroke to the redrawn map", seconds[:1], 0.3)
+    report("later keystrokes to the redrawn map", seconds[1:], 0.3)
+
+
 def measure_pan(window: Any) -> None:
     """Drags the Threads map while the simulator is still refining it."""
     from dataclasses import replace
@@ -150,7 +172,7 @@ def measure_pan(window: Any) -> None:
 
 def main() -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    parts = sys.argv[1:] or ["start", "drag", "pan"]
+    parts = sys.argv[1:] or ["start", "drag", "edit", "pan"]
     if parts == ["first-map"]:
         first_map()
     import psutil
@@ -165,8 +187,11 @@ def main() -> None:
         if "drag" in parts:
             measure_drag(window, "vector-add:guarded", n=65536)
             measure_drag(window, "triangle:square", n=256)
+        if "edit" in parts:
+            measure_edit(window)
         if "pan" in parts:
             measure_pan(window)
+        window.close_checks.clear()
         window.close()
 
 

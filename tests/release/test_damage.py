@@ -2,6 +2,7 @@ import hashlib
 import json
 import sys
 
+import platformdirs
 import pytest
 from warplens.gui import theme
 from warplens.gui.app import make_window
@@ -43,6 +44,15 @@ def test_damaged_settings_drafts_and_results_do_not_stop_a_start(start, tmp_path
 
 def test_a_file_in_place_of_the_folder_does_not_stop_a_start(start, tmp_path):
     (tmp_path / "state").touch()
+    assert_it_works(start())
+
+
+def test_a_user_with_no_home_can_start(start, monkeypatch):
+    def homeless(*_):
+        raise RuntimeError("could not determine the home directory")
+
+    monkeypatch.delenv("WARPLENS_STATE")
+    monkeypatch.setattr(platformdirs, "user_data_dir", homeless)
     assert_it_works(start())
 
 

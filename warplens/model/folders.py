@@ -2,19 +2,29 @@
 
 import os
 import uuid
+from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 import platformdirs
 
 
 def cache_folder(name: str) -> Path:
     """A folder for what can be made again. It may not exist yet."""
-    return Path(os.environ.get("WARPLENS_CACHE") or platformdirs.user_cache_dir("warplens", False)) / name
+    return _folder("WARPLENS_CACHE", platformdirs.user_cache_dir) / name
 
 
 def state_folder() -> Path:
     """The folder for settings and unsaved work. It may not exist yet."""
-    return Path(os.environ.get("WARPLENS_STATE") or platformdirs.user_data_dir("warplens", False))
+    return _folder("WARPLENS_STATE", platformdirs.user_data_dir)
+
+
+def _folder(variable: str, usual: Callable[[str, Literal[False]], str]) -> Path:
+    try:
+        return Path(os.environ.get(variable) or usual("warplens", False))
+    except RuntimeError:
+        # A container's user may have no home. Nothing can be written here, which every caller allows for.
+        return Path(os.devnull, "no-home")
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -120,11 +120,14 @@ def measure_drag(window: Any, target: str, n: int) -> None:
 
 
 def measure_edit(window: Any) -> None:
-    """Types a new constant into a kernel. The time includes the pause that the editor waits for."""
+    """Types a new constant into a kernel. It starts 2 s after a click in the code, and includes the editor's pause."""
     import warplens
 
     window.show_request(warplens.load("vector-add:guarded"))
     run_until(lambda: window.settled)
+    window.activateWindow()
+    window.code.setFocus()
+    pause(2)
     original, seconds = window.code.toPlainText(), []
     for _ in range(EDITS + 1):
         text = original.replace("b[i]", f"b[i] * {time.time() % 1000:.4f}f")

@@ -1,5 +1,6 @@
 """Makes the code view an editor."""
 
+import contextlib
 import threading
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QTextCursor
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton
 
 from warplens.compiler.nvrtc import nvrtc_problem
+from warplens.model.errors import Cancelled
 
 from ..jobs import Jobs
 from ..labels import plain_label, plain_tip
@@ -74,11 +76,6 @@ class Editing(QObject):
         ):
             return
         self._document.set_text(self._code.toPlainText())
-        if not self._warmed_up:
-            from warplens.simulator.machine_code import warm_up
-
-            self._warmed_up = True
-            threading.Thread(target=warm_up, daemon=True).start()
 
     def _show_status(self) -> None:
         document = self._document
@@ -97,6 +94,9 @@ class Editing(QObject):
         self.status.setToolTip(plain_tip(str(path_of(lesson, name) or "")))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusIn and not (self._warmed_up or self._code.isReadOnly()):
+            self._warmed_up = True
+            threading.Thread(target=_prepare_to_compile, daemon=True).start()
         if (
             not isinstance(event, QKeyEvent)
             or event.type() != QEvent.Type.KeyPress
@@ -116,6 +116,15 @@ class Editing(QObject):
         else:
             return False
         return True
+
+
+def _prepare_to_compile() -> None:
+    from warplens.compiler.jobs import start_workers
+    from warplens.simulator.machine_code import warm_up
+
+    start_workers()
+    with contextlib.suppress(Cancelled):
+        warm_up()
 
 
 def _shift_lines(selection: QTextCursor, right: bool) -> None:

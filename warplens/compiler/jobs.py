@@ -126,6 +126,13 @@ def run_jobs(jobs: Sequence[Job], deadline: float, cancelled: Callable[[], bool]
     return outcomes
 
 
+def start_workers() -> None:
+    """Ahead of need: a worker's first compile takes several times as long as its later ones."""
+    job = Job({"empty.cu": "__global__ void empty() {}"}, ())
+    with contextlib.suppress(WarpLensError, Cancelled):
+        run_jobs([job] * _KEPT_WORKERS, time.monotonic() + limits.COMPILE_SECONDS, lambda: False)
+
+
 def _take_worker() -> _Worker:
     with _idle_lock:
         while _idle:

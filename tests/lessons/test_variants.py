@@ -125,9 +125,10 @@ def test_a_variant_is_right_on_the_gpu(worker, opening):
 @pytest.mark.gpu
 @each([request for request in BROKEN if not request.variant.right_on_gpu])
 def test_a_broken_variant_fails_on_the_gpu_where_it_opens(worker, opening):
-    run = worker.run(opening, QUICK)
-    assert run.timing
-    assert run.failed
+    # A race need not show every time.
+    runs = [worker.run(opening, QUICK) for _ in range(5)]
+    assert all(run.timing for run in runs)
+    assert sum(run.failed for run in runs) >= (3 if "race" in opening.variant.raises else 5)
 
 
 @pytest.mark.gpu

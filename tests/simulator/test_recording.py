@@ -1,9 +1,13 @@
+import time
+
 import numpy as np
 
 import warplens
+from warplens.analysis import closeups
 from warplens.analysis.tracing import Tracer
 from warplens.compiler.kernel import Build
 from warplens.simulator.machine import WarpOrder
+from warplens.simulator.memory import Memory
 
 REVERSE = """
 __global__ void reverse(const float2* src, int* ticket, float* dst)
@@ -92,3 +96,12 @@ def test_a_long_loop_is_cut_short_but_its_last_write_is_kept():
     recording = tracer_of(warplens.load("triangle:square", n=32, m=3000)).record(0, 0)
     assert recording.truncated
     assert recording.accesses(5)[-1].text == "out[5, 0]"
+
+
+def test_making_room_for_a_large_buffer_does_not_cut_a_recording_short(monkeypatch):
+    tracer, prepare = tracer_of(warplens.load("vector-add:guarded")), Memory.prepare
+    monkeypatch.setattr(closeups, "RECORDING_SECONDS", 0.1)
+    monkeypatch.setattr(Memory, "prepare", lambda *given: time.sleep(0.15) or prepare(*given))
+    recording = tracer.record(0, 0)
+    assert not recording.truncated
+    assert [each.text for each in recording.accesses(3) if each.kind == "write"] == ["c[3]"]

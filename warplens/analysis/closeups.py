@@ -1,6 +1,5 @@
 """Runs a launch again, watched: for its lines and variables, or for one block's every step."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -122,9 +121,9 @@ class Closeups:
 
     def _finish(self, machine: Machine) -> bool:
         """Runs until the recorded block ends or time is up. False if it waits for blocks that are not queued."""
-        deadline = time.perf_counter() + RECORDING_SECONDS
+        deadline = machine.seconds + RECORDING_SECONDS  # copying a large buffer does not count
         finished = machine["totals"]["finished"]
-        while machine.can_run and not finished[machine.settings.recorded] and time.perf_counter() < deadline:
+        while machine.can_run and not finished[machine.settings.recorded] and machine.seconds < deadline:
             machine.run(_SLICE_SECONDS, self._cancelled)
         return machine.status != Status.STARVED
 

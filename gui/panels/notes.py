@@ -19,8 +19,8 @@ class NotesPanel(QTextBrowser):
         super().__init__(openLinks=False)
         self.setPlaceholderText(NO_NOTES)
         self.setAccessibleName("Notes")
-        self.document().setDocumentMargin(9)
-        self.document().setIndentWidth(24)
+        self.document().setDocumentMargin(6)
+        self.document().setIndentWidth(20)
         self._state, self._notes = state, ""
         self.anchorClicked.connect(self._report)
         state.request_changed.connect(self._show_request)
@@ -30,13 +30,27 @@ class NotesPanel(QTextBrowser):
         """Notes may come from anyone, so they cannot pull in files."""
         return b""
 
+    def _mark_step(self, url: QUrl) -> None:
+        """Shades the step that was followed last, so that the reader keeps their place."""
+        block = self.document().firstBlock()
+        while block.isValid():
+            look = block.blockFormat()
+            look.clearBackground()
+            if any(QUrl(part.format.anchorHref()) == url for part in block.textFormats()):
+                look.setBackground(QColor(theme.current().accent_soft))
+            QTextCursor(block).setBlockFormat(look)
+            block = block.next()
+
     def _report(self, url: QUrl) -> None:
+        self._mark_step(url)
         self.link_clicked.emit(url.toString(QUrl.ComponentFormattingOption.FullyEncoded))
 
     def _show_request(self) -> None:
         assert self._state.request
-        if self._state.request.lesson.notes != self._notes:
-            self._notes = self._state.request.lesson.notes
+        lesson = self._state.request.lesson
+        notes = lesson.notes.removeprefix(f"# {lesson.title}\n")  # the toolbar has the title
+        if notes != self._notes:
+            self._notes = notes
             self._show_notes()
 
     def _show_notes(self) -> None:
@@ -52,7 +66,7 @@ class NotesPanel(QTextBrowser):
         while block.isValid():
             cursor, spacing = QTextCursor(block), block.blockFormat()
             spacing.setTopMargin(0)
-            spacing.setBottomMargin(7)
+            spacing.setBottomMargin(4)
             cursor.setBlockFormat(spacing)
             for part in block.textFormats():
                 if part.format.isAnchor() or part.format.fontFixedPitch():

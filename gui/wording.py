@@ -7,6 +7,7 @@ from warplens.model.plan import Launch
 from .labels import counted
 from .state import State
 
+HOW_TO_FILL_IN = "Zoom in on the Threads map to simulate more, or use smaller sizes."
 STATE_WORDS = {
     ThreadState.UNKNOWN: "not simulated in detail yet",
     ThreadState.IDLE: "idle",

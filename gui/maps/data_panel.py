@@ -19,6 +19,7 @@ class DataPanel(MapPanel):
         self.header.insertWidget(2, self.buffer)
         self._wanted = ""  # the user's choice, which may be a shared array that is not recorded yet
         self._variant = ""
+        self._followed = False
         self.buffer.activated.connect(self._choose)
         state.recording_changed.connect(self._show_recording)
         state.launch_changed.connect(self._forget_choice)
@@ -69,6 +70,17 @@ class DataPanel(MapPanel):
             self._wanted = element.buffer
             self._list_buffers()
         super()._show_selection()
+        self._followed = False
+        self._follow_thread()
+
+    def _follow_thread(self) -> None:
+        """Turns to the selected thread's elements, once: in a sampled launch they are specks in the hatching."""
+        scene, state = self.map.scene, self.state
+        if self._followed or state.selection.element or state.overlay or not isinstance(scene, DataScene):
+            return
+        if cell := scene.accessed_cell():
+            self._followed = True
+            self.map.reveal(scene.elements.sampled, cell)
 
     def _show_recording(self) -> None:
         before = self.buffer.currentData()
@@ -77,6 +89,7 @@ class DataPanel(MapPanel):
         shared = self.state.trace is not None and shown not in self.state.trace.plan.buffers
         if shared or shown != before or self.state.selection.thread:
             self.redraw()
+            self._follow_thread()
 
     def _list_buffers(self) -> None:
         state, before = self.state, self.buffer.currentData()

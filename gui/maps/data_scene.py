@@ -11,7 +11,7 @@ from warplens.model.geometry import ceil_div
 from ..elements import Elements
 from ..state import State
 from ..theme import Theme
-from ..wording import thread_name
+from ..wording import HOW_TO_FILL_IN, thread_name
 from .data_layout import DataLayout
 from .pixels import CLEAR, faded, pixel, pixels, shade
 from .scene import Border, Cell, Key, Mark, Scene, Span, short_number
@@ -240,6 +240,12 @@ class DataScene(Scene):
             np.array([each.element.index for each in accesses if each.kind != "read"], np.int64),
         )
 
+    def accessed_cell(self) -> Cell | None:
+        """The first element that the selected thread wrote here, or else the first that it read."""
+        indices = np.concatenate(self._accessed[::-1])
+        columns, rows = self.layout.place(indices[self.layout.shows(indices)][:1])
+        return (int(columns[0]), int(rows[0])) if len(columns) else None
+
     def legend(self) -> list[Key]:
         theme, elements = self.theme, self.elements
         keys = self._colour_keys()
@@ -256,6 +262,8 @@ class DataScene(Scene):
             if self._flashing:
                 key = Key(key.label, (theme.waiting if verb == "read" else theme.working,))
             keys += [key] * bool(len(indices))
+        if elements.sampled and not self._overlay:
+            keys.append(Key("Click a thread to go to its elements.", look="note"))
         if elements.shared and self._recording:
             keys.append(
                 Key(f"shared, in block {self._launch.grid.name_of(self._recording.block)}", look="note")
@@ -305,7 +313,11 @@ class DataScene(Scene):
             if thread:
                 lines.append(f"{verb} by {thread_name(self._launch, thread)}")
         if len(lines) == 1:
-            lines.append("no simulated block touched it" if elements.sampled else "no thread touched it")
+            lines.append(
+                f"no simulated block touched it.\n{HOW_TO_FILL_IN}"
+                if elements.sampled
+                else "no thread touched it"
+            )
         if elements.check and elements.wrong(np.array([index]))[0]:
             expected = elements.check.expected[elements.compared(np.array([index]))[0]]
             lines.append(f"should end as {short_number(expected.item(), 7)}")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
+    QFocusEvent,
     QFontMetricsF,
     QKeyEvent,
     QMouseEvent,
@@ -53,6 +54,7 @@ class MapView(QWidget):
         self._pointer: QPointF | None = None
         self._pressed_at: QPointF | None = None
         self._dragging = False
+        self._keyed = False  # whether the keyboard is in use here, which a ring shows
         self._steered = False  # whether the camera was moved since the sheet changed
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -100,10 +102,10 @@ class MapView(QWidget):
                     fixed = middle if self.camera.view.contains(middle) else fixed
             self.look(self.camera.zoomed(factor, fixed))
 
-    def reveal(self, closely: bool = False) -> None:
-        """Brings the selected cell into view and, if asked, close enough to read."""
-        if self.camera and self.scene and self.scene.cursor:
-            self.look(self.camera.revealing(self.scene.cursor, 3 * closely, 40 * self.scene.theme.scale))
+    def reveal(self, closely: bool = False, cell: Cell | None = None) -> None:
+        """Brings a cell, or else the selected one, into view and, if asked, close enough to read."""
+        if self.camera and self.scene and (cell := cell or self.scene.cursor):
+            self.look(self.camera.revealing(cell, 3 * closely, 40 * self.scene.theme.scale))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.current()
@@ -117,6 +119,8 @@ class MapView(QWidget):
             paint_map(painter, self.scene, self.camera, self._tiles)
             self._legend.paint(painter, QPointF(INSET + 2, self.height() - 2 - self._legend.height))
             self._paint_caption(painter, self.scene)
+            if self._keyed and self.hasFocus():
+                self._paint_focus_ring(painter, colours)
             if self.veil:
                 veil = QColor(colours.panel)
                 veil.setAlphaF(0.68)
@@ -127,6 +131,13 @@ class MapView(QWidget):
         if self._tiles.behind:
             QTimer.singleShot(0, self, self.update)
         self.painted.emit()
+
+    def _paint_focus_ring(self, painter: QPainter, colours: theme.Theme) -> None:
+        """Round the map and its rulers, between the caption and the legend."""
+        assert self._legend
+        painter.setPen(QPen(QColor(colours.accent), 2))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRect(QRectF(self.rect()).adjusted(1, 15 * colours.scale, -1, -2 - self._legend.height))
 
     def _paint_caption(self, painter: QPainter, scene: Scene) -> None:
         painter.setFont(pixel_font(11 * scene.theme.scale))
@@ -177,6 +188,10 @@ class MapView(QWidget):
             return True
         return super().event(event)
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._keyed = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        super().focusInEvent(event)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom(1.35 ** (event.angleDelta().y() / 120), event.position())
 
@@ -219,6 +234,7 @@ class MapView(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key(event.key())
+        self._keyed |= key in ZOOM_KEYS or key in ARROWS
         if key in ZOOM_KEYS:
             self.zoom(ZOOM_KEYS[key])
         elif key in ARROWS and self.scene and self.camera:

@@ -17,7 +17,7 @@ from ..elements import Elements
 from ..labels import counted
 from ..maps.scene import short_number
 from ..state import State
-from ..wording import STATE_WORDS, line_facts, thread_name
+from ..wording import HOW_TO_FILL_IN, STATE_WORDS, line_facts, thread_name
 
 FIRST_ACCESSES = 40
 LAST_ACCESSES = 20
@@ -123,7 +123,7 @@ class Inspector(QTextBrowser):
             return (
                 f"<span style='color:{theme.current().error_text}'>no thread, though one should have</span>"
             )
-        return "none of the sampled blocks" if elements.sampled else "no thread"
+        return f"none of the sampled blocks. {HOW_TO_FILL_IN}" if elements.sampled else "no thread"
 
     def _thread_rows(self, thread: ThreadId) -> Iterator[Row]:
         state, traced = self._state, self._state.launch_trace
@@ -136,7 +136,9 @@ class Inspector(QTextBrowser):
         yield "", f"<b>{thread_name(launch, thread).capitalize()}</b>: {doing}{ran}"
         survey = state.survey_of(blocks)
         if survey and (variables := survey.variables(thread)):
-            yield "variables", ",&nbsp; ".join(escape(str(each)).replace(" ", "&nbsp;") for each in variables)
+            # Each loop has its own counter, and several loops often run over the same values.
+            texts = dict.fromkeys(map(str, variables))
+            yield "variables", ",&nbsp; ".join(escape(each).replace(" ", "&nbsp;") for each in texts)
         yield (
             "indices",
             f"threadIdx {launch.block.position(thread.thread)}, blockIdx {launch.grid.position(thread.block)}, "

@@ -141,3 +141,33 @@ def test_a_trace_is_saved_as_a_picture_without_a_window(qapp, tmp_path, block, d
     save_maps_picture(warplens.trace(warplens.load("triangle:square", block=block)), tmp_path / "maps.png")
     image = QImage(str(tmp_path / "maps.png")).convertToFormat(QImage.Format.Format_RGB32)
     assert (pixel(LIGHT.working) in np.frombuffer(image.constBits(), np.uint32)) == drawn
+
+
+def test_in_a_sampled_launch_the_data_map_goes_to_the_selected_threads_element(window, qtbot):
+    window.show_request(warplens.load("triangle:oversized", n=2048, m=1, grid=(2000, 60_000)))
+    qtbot.waitUntil(lambda: window.state.launched, timeout=60_000)
+    view = window.data.map
+    assert view.camera.fitted
+    assert "Threads map" in view.scene.describe((2047, 0))
+    window.state.select(ThreadId(30, 5))
+    qtbot.waitUntil(lambda: not view.camera.fitted, timeout=60_000)
+    (written,) = (each.element for each in window.state.recording.accesses(5) if each.kind == "write")
+    row, column = divmod(written.index, 2048)
+    assert view.camera.view.contains(view.camera.rectangle(column, row, column + 1, row + 1))
+
+
+def test_a_map_shows_a_ring_for_the_keyboards_focus_but_not_for_a_click(user, window, qtbot):
+    user.open("triangle:square")
+    with qtbot.waitActive(window):
+        window.activateWindow()
+    view = window.threads.map
+
+    def edge():
+        return view.grab().toImage().pixelColor(1, view.height() // 2).name()
+
+    window.code.setFocus()
+    view.setFocus(Qt.FocusReason.MouseFocusReason)
+    assert edge() == LIGHT.panel
+    window.code.setFocus()
+    view.setFocus(Qt.FocusReason.TabFocusReason)
+    assert edge() == LIGHT.accent

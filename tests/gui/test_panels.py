@@ -140,3 +140,8 @@ def test_the_gallery_simulates_every_lesson_and_leads_into_one(user, window, qtb
     qtbot.mouseClick(window.gallery.tiles[0], Qt.MouseButton.LeftButton)
     assert window.page is window.workbench
     assert window.state.request.lesson.name == "vector-add"
+
+
+def test_the_inspector_names_the_counter_of_like_loops_once(user, window):
+    user.open("grid-sync:fused")
+    assert window.inspector.toPlainText().replace("\xa0", " ").count("v = 0 … 8") == 1

@@ -35,7 +35,7 @@ from .settings import Settings
 
 
 class Window(Frame):
-    link_followed = Signal(object)  # a NoteAction, whose `compare` the classroom shows
+    link_followed = Signal(object, str)  # a NoteAction, whose `compare` the classroom shows, and its link
 
     def __init__(self, settings: Settings | None = None) -> None:
         super().__init__(settings)
@@ -175,7 +175,7 @@ class Window(Frame):
             return
         self.show_request(action.request)
         self.state.set_launch(action.launch)
-        self.link_followed.emit(action)
+        self.link_followed.emit(action, url)
 
     def _introduce(self) -> None:
         """A variant that opens with a fault shows it at once."""
@@ -228,6 +228,9 @@ class Window(Frame):
     def _start_lesson(self, lesson: Lesson) -> None:
         if self.open(Request(lesson)):
             self.show_panel(self.notes)
+
+    def show_code(self) -> None:
+        self.show_panel(self._code_page)
 
     def _toggle_notes(self) -> None:
         self.show_panel(self._code_page if self.notes.isVisible() else self.notes)

@@ -1,7 +1,7 @@
 """Two variants, or two launches of one, side by side."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
 from warplens.analysis.comparison import differing_lines
 
@@ -13,6 +13,7 @@ from .compare_side import CompareSide
 from .compare_table import TableView, compare_table
 from .pairing import Pairing
 from .size_strip import SizeStrip
+from .slides import inline_html
 
 _HINT = "Click a thread or an element to see it on both sides."
 
@@ -31,6 +32,7 @@ class ComparePage(QWidget):
         self.data_maps = QCheckBox("Data maps")
         self.data_maps.setChecked(True)
         self.sentence, self.note, self.table = OneLine("strong"), OneLine(), TableView()
+        self.step = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True, indent=8, visible=False)
         swap, export, leave = (
             link_button("Swap"),
             link_button("Picture…", "Export the comparison"),
@@ -53,6 +55,7 @@ class ComparePage(QWidget):
         layout.setContentsMargins(GAP, GAP, GAP, 0)
         layout.setSpacing(GAP)
         layout.addWidget(self.controls)
+        layout.addWidget(self.step)
         layout.addLayout(sides, 1)
         layout.addWidget(card(self.results))
 
@@ -75,8 +78,14 @@ class ComparePage(QWidget):
         self._show_figures()
         self._show_sentence()
 
+    def show_step(self, markdown: str) -> None:
+        """The step of the notes that led here, since this page covers them."""
+        self.step.setText(inline_html(f"{markdown} **Close** leads back to the notes."))
+        self.step.setVisible(bool(markdown))
+
     def show_controls(self, shown: bool) -> None:
         self.controls.setVisible(shown)
+        self.show_step("")
         for side in self.sides:
             side.show_controls(shown)
 

@@ -37,7 +37,7 @@ class CompareTools(QObject):
         alone = charts.lab.requests
         charts.lab.requests = lambda: self._both() if self.pairing.on else alone()
 
-    def start(self, other: Request | None = None) -> None:
+    def start(self, other: Request | None = None, step: str = "") -> None:
         if not self._window.state.request:
             self.toggle.setChecked(False)
             return
@@ -49,6 +49,7 @@ class CompareTools(QObject):
             self._window.pictures.append(compare_picture(self.page))
             self.built.emit()
         self.page.refresh()
+        self.page.show_step(step)
         self.toggle.setChecked(True)
         self._window.show_page(self.page)
 

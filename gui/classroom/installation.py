@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QUrl
 
-from warplens.model.notes import NoteAction
+from warplens.model.notes import NoteAction, note_steps
 
 from ..charts import Charts
 from .compare_tools import CompareTools
@@ -28,9 +28,13 @@ class Classroom(QObject):
         window.link_followed.connect(self._follow_link)
         self.compare.toggle.toggled.connect(self._stop_stepping)
 
-    def _follow_link(self, action: NoteAction) -> None:
+    def _follow_link(self, action: NoteAction, url: str) -> None:
         if action.compare:
-            self.compare.start(action.compare)
+            steps = () if self.presenter.on else note_steps(action.request.lesson.notes)
+            led_here = (
+                step.markdown for step in steps if QUrl(url) in [QUrl(link.url) for link in step.links]
+            )
+            self.compare.start(action.compare, next(led_here, ""))
         else:
             self.compare.stop()
 

@@ -70,6 +70,7 @@ class StepTools(QObject):
         self._pinned = False
         if on:
             self._window.show_page(None)
+            self._window.show_code()
         self.stepper.switch(on)
         if not on:
             self._window.data.show_buffer("")

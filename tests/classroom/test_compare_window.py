@@ -1,5 +1,6 @@
 from xml.etree import ElementTree
 
+from PySide6.QtCore import QUrl
 from warplens.gui.charts.export import save_picture
 
 from warplens.model.finding import Element, ThreadId
@@ -74,3 +75,13 @@ def test_one_variant_with_two_launches(room, qtbot):
     here.window.open_lesson(here.window.lessons[1])
     here.settle()
     assert {side.state.trace.request.lesson.name for side in page.sides} == {here.window.lessons[1].name}
+
+
+def test_a_link_that_compares_brings_its_words_along(room):
+    here = room("triangle:square")
+    here.window.notes.anchorClicked.emit(QUrl("warplens:linear?compare=square"))
+    here.settle()
+    step = here.tools.compare.page.step
+    assert step.isVisible() and "10 of 10" in step.text()
+    here.press("Ctrl+K", "Ctrl+K")
+    assert here.tools.compare.page.isVisible() and not step.isVisible()

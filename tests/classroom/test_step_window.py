@@ -72,3 +72,9 @@ def test_a_gif_has_a_different_frame_for_each_step(room, tmp_path):
         frames = [np.asarray(frame.convert("RGB")).tobytes() for frame in ImageSequence.Iterator(gif)]
     assert len(set(frames)) == len(stepper.stops) > 4
     assert stepper.position == 0
+
+
+def test_stepping_brings_the_code_out_from_behind_the_notes(room):
+    here = room("warp-sum:volatile")
+    here.press("F1", "Ctrl+T")
+    assert here.window.code.isVisible()

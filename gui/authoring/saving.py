@@ -86,7 +86,10 @@ class Saving(QObject):
         return True
 
     def save_as_lesson(self) -> bool:
-        start = Path(self._window.settings.get("last folder", ""), self._document.request.lesson.name)
+        lesson = self._document.request.lesson
+        own = next(filter(None, (path_of(lesson, name) for name in self._document.sources)), None)
+        beside = own.parent if own and not lesson.folder else self._window.settings.get("last folder", "")
+        start = Path(beside, lesson.name)
         name = QFileDialog.getSaveFileName(
             self._window,
             "Name the lesson's folder",

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import msgspec
+from PySide6.QtWidgets import QFileDialog
 from warplens.gui.authoring.drafts import Draft
 
 import warplens
@@ -92,3 +93,13 @@ def test_someone_elses_python_runs_only_after_the_user_agrees(user, tmp_path):
     user.authoring.trust.notice.buttons["Run it"].click()
     user.wait()
     assert (user.state.trace.check.status, user.authoring.trust.notice.isVisible()) == ("correct", False)
+
+
+def test_a_lesson_is_offered_a_place_beside_its_file(user, program, monkeypatch):
+    offered = []
+    monkeypatch.setattr(
+        QFileDialog, "getSaveFileName", lambda _, __, start, **___: offered.append(start) or ("", "")
+    )
+    user.open(program)
+    user.authoring.saving.save_as_lesson()
+    assert Path(offered[0]).parent == program.parent

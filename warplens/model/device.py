@@ -71,11 +71,12 @@ def broken_limits(
 
 def _broken_sides(control: Literal["block", "grid"], sides: Dim3, largest: Dim3) -> list[BrokenLimit]:
     unit = "threads" if control == "block" else "blocks"
+    remedy = " Round the grid up, with (n + block - 1) / block." * (control == "grid")
     return [
         BrokenLimit(
             control,
             f"The {control}'s {axis} side is {side} {unit}; "
-            + ("the least is 1." if side < 1 else f"the limit is {most}."),
+            + ("the least is 1." + remedy * (side == 0) if side < 1 else f"the limit is {most}."),
         )
         for axis, side, most in zip("xyz", sides, largest, strict=True)
         if not 1 <= side <= most

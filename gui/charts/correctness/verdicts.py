@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from warplens.analysis.check import agreement
 from warplens.model.check import Check
+from warplens.model.reference import reference_of
 from warplens.model.request import Request
 from warplens.model.results import Run
 from warplens.model.sweep_results import fingerprint
@@ -83,6 +84,10 @@ class Verdicts(QObject):
                 trace.check,
                 origin,
             )
+        lesson = trace.request.lesson
+        if not (lesson.built_in or reference_of(trace.plan)[0]):
+            where = "in its lesson.toml" if lesson.folder else "under “check against”, in the Arguments tab"
+            return Verdict("unchecked", "unknown", f"{trace.check.summary} Name a reference {where}.")
         return _of_check(trace.check, origin)
 
     def _measured(self) -> Verdict:

@@ -179,7 +179,7 @@ class TimingPanel(QWidget):
         if self._session.problem:
             return (
                 "No times: there is no GPU here, and none were recorded for this kernel.\n"
-                "Run `warplens sweep` on a computer with a GPU, then choose Sweep ▸ Open results."
+                "Run “warplens sweep” on a computer with a GPU, then choose Sweep\u00a0▸\u00a0Open\u00a0results."
             )
         return "No times yet. Press Run on GPU, or choose Sweep to time several sizes or blocks."
 

@@ -19,6 +19,7 @@ from ..model.processes import start_python
 from .nvrtc import require_nvrtc
 
 _KEPT_WORKERS = 2  # one for each build
+_GRACE_SECONDS = 0.15  # letting a small compile end is quicker than replacing its workers
 _JOBS_PER_WORKER = 200  # NVRTC leaks a little with each
 
 
@@ -81,6 +82,7 @@ class _Watchdog(threading.Thread):
         self.reason: Exception | None = None
 
     def run(self) -> None:
+        self.finished.wait(_GRACE_SECONDS)
         while not self.reason and not self.finished.wait(0.05):
             self.reason = self._reason_to_stop()
         if self.reason:

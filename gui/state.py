@@ -239,6 +239,14 @@ class State(QObject):
             return next(iter(surveys), None)
         return max(reversed(surveys), key=lambda survey: int(survey.covers(blocks).sum()))
 
+    def release(self) -> None:
+        """Stops work and lets go of the trace, which may be large. The request stays, to be set again."""
+        self._detail_timer.stop()
+        self._worker.start(None)
+        self.trace, self.stale, self.progress = None, False, None
+        self._start_afresh(Selection())
+        self.status_changed.emit()
+
     def close(self) -> None:
         self._worker.close()
 

@@ -36,6 +36,7 @@ class Pairing(QObject):
 
     def start(self, other: Request | None = None) -> None:
         """With no request, takes the last one of this lesson, or else the variant most worth comparing."""
+        other = other or (None if self.on else self.right.request)
         self.on, self._leader = True, self.left
         if other:
             self.right.set_request(other)
@@ -43,7 +44,9 @@ class Pairing(QObject):
         self.changed.emit()
 
     def stop(self) -> None:
-        self.on = False
+        was_on, self.on = self.on, False
+        if was_on:
+            self.right.release()
         self.changed.emit()
 
     def lead(self, state: State) -> None:

@@ -85,3 +85,13 @@ def test_a_link_that_compares_brings_its_words_along(room):
     assert step.isVisible() and "10 of 10" in step.text()
     here.press("Ctrl+K", "Ctrl+K")
     assert here.tools.compare.page.isVisible() and not step.isVisible()
+
+
+def test_leaving_lets_go_of_the_other_trace_and_coming_back_draws_it_again(room):
+    here = room("triangle:square")
+    here.press("Ctrl+K")
+    right = here.tools.compare.pairing.right
+    here.press("Ctrl+K")
+    assert right.trace is None and not right.busy
+    here.press("Ctrl+K")
+    assert right.trace.request.target == "triangle:linear"

@@ -3,8 +3,10 @@
 import contextlib
 import importlib
 import threading
+import time
 from typing import TYPE_CHECKING
 
+from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QObject, QTimer, Signal
 
 if TYPE_CHECKING:
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 
 PACKAGES = (".charts", ".authoring", ".classroom")
 LATEST_MILLISECONDS = 2500  # a first start compiles for longer, and should not look half built meanwhile
+TURN_SECONDS = 0.015
 
 
 class Extensions(QObject):
@@ -22,6 +25,8 @@ class Extensions(QObject):
         super().__init__(window)
         self._window, self._waiting = window, list(PACKAGES)
         self._importer = threading.Thread(target=self._import, name="imports", daemon=True)
+        self._started = False
+        self._unbuilt = ((module, name) for module in (QtCore, QtGui, QtWidgets) for name in dir(module))
         self._imported.connect(self._install_next)
         window.closing.connect(self._waiting.clear)
 
@@ -43,8 +48,20 @@ class Extensions(QObject):
             self._start()
 
     def _start(self) -> None:
-        if self._importer.ident is None:
-            self._importer.start()
+        if not self._started:
+            self._started = True
+            QTimer.singleShot(0, self, self._build_classes)
+
+    def _build_classes(self) -> None:
+        """PySide builds a class at its first use, and crashes if another thread meets it half built.
+        So they are all built here, a few to a turn, before the importing thread asks for any."""
+        deadline = time.perf_counter() + TURN_SECONDS
+        for module, name in self._unbuilt:
+            getattr(module, name)
+            if time.perf_counter() > deadline:
+                QTimer.singleShot(0, self, self._build_classes)
+                return
+        self._importer.start()
 
     def _import(self) -> None:
         # A failure is raised again, and seen, when the window's thread imports the same package.

@@ -19,6 +19,18 @@ QTimer.singleShot(int(sys.argv[1]), QApplication.closeAllWindows)
 sys.exit(app.open_window(warplens.load("triangle:oversized", n=2000, m=20000)))
 """
 
+UNBUILT_WHEN_IMPORTING = """
+import os
+from PySide6 import QtGui, QtWidgets
+from warplens.gui import app, extensions
+
+def report(self):
+    os._exit(sum(name not in vars(module) for module, name in ((QtGui, "QPdfWriter"), (QtWidgets, "QWizard"))))
+
+extensions.Extensions._import = report
+app.open_window(None)
+"""
+
 
 def start(qtbot, path):
     window = Window(Settings(path))
@@ -78,3 +90,9 @@ def test_quitting_during_work_exits_cleanly(tmp_path, milliseconds):
     )
     assert finished.returncode == 0, finished.stderr
     assert "Traceback" not in finished.stderr
+
+
+def test_no_qt_class_is_left_for_the_importing_thread_to_build(tmp_path):
+    environment = os.environ | {"WARPLENS_STATE": str(tmp_path), "QT_QPA_PLATFORM": "offscreen"}
+    ended = subprocess.run([sys.executable, "-c", UNBUILT_WHEN_IMPORTING], env=environment, timeout=60)
+    assert ended.returncode == 0

@@ -32,9 +32,12 @@ def line_facts(state: State, line: int) -> list[str]:
     if traced and (traffic := traced.traffic.lines.get(line)):
         sampled = " (sampled)" * traced.sampled
         if requests := traffic.load_requests + traffic.store_requests:
+            used, least = traffic.sectors_per_request or 0, traffic.least_sectors / requests
+            # Lanes that share an address use fewer sectors than contiguous ones would.
+            better = f", where {least:.3g} could hold the data" * (least < used)
             facts.append(
-                f"Global memory{sampled}: {traffic.sectors_per_request:.3g} sectors of 32 bytes for each request of "
-                f"a warp, where {traffic.least_sectors / requests:.3g} could hold the data."
+                f"Global memory{sampled}: {used:.3g} sector{'s' * (f'{used:.3g}' != '1')} of 32 bytes for each "
+                f"request of a warp{better}."
             )
         if traffic.shared_requests:
             conflicts = counted(traffic.bank_conflicts, "bank conflict")

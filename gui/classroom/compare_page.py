@@ -32,7 +32,7 @@ class ComparePage(QWidget):
         self.data_maps = QCheckBox("Data maps")
         self.data_maps.setChecked(True)
         self.sentence, self.note, self.table = OneLine("strong"), OneLine(), TableView()
-        self.step = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True, indent=8, visible=False)
+        self.step = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True, indent=8)
         swap, export, leave = (
             link_button("Swap"),
             link_button("Picture…", "Export the comparison"),

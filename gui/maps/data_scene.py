@@ -47,6 +47,7 @@ class DataScene(Scene):
         shape = ", ".join(map(str, self._buffer.shape))
         self.title = f"Data: {name}[{shape}] by {self._colouring}"
         named = f"each element's {self._colouring[:6]}" if self._by_owner else "a cell for each element"
+        named = "each element's value" if self._colouring == "value" else named
         self.caption = f"{name}[{shape}], {self._buffer.dtype}: {named}"
         element = self._selection.element
         if element and element.buffer == name and self.layout.shows(np.array(element.index)):

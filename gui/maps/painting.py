@@ -20,6 +20,7 @@ GAPS_FROM = 7
 CAPTIONS_FROM = 17
 SMALLEST_TYPE = 8
 EASY_TYPE = 10
+MUCH_LARGER = 1.25
 LARGEST_TYPE = 16
 MOST_CAPTIONS = 1600
 MOST_VECTOR_CELLS = 4096
@@ -125,7 +126,7 @@ class _Lettering:
 
 
 def _letter(scene: Scene, camera: Camera, columns: np.ndarray, rows: np.ndarray) -> _Lettering | None:
-    """The fullest wording that is easy to read, or else the fullest that can be read at all."""
+    """The fullest wording that is easy to read, or else the fullest legible one that none far outgrows."""
     metrics, legible = QFontMetricsF(pixel_font(100)), None
     for texts in scene.captions(columns, rows):
         lines = {text: text.split("\n") for text in set(texts) if text}
@@ -137,7 +138,7 @@ def _letter(scene: Scene, camera: Camera, columns: np.ndarray, rows: np.ndarray)
         lettering = _Lettering(texts, lines, widths, int(min(across, down, LARGEST_TYPE * scene.theme.scale)))
         if lettering.size >= EASY_TYPE * scene.theme.scale:
             return lettering
-        if legible is None and lettering.size >= SMALLEST_TYPE:
+        if lettering.size >= (MUCH_LARGER * legible.size if legible else SMALLEST_TYPE):
             legible = lettering
     return legible
 

@@ -145,3 +145,10 @@ def test_the_gallery_simulates_every_lesson_and_leads_into_one(user, window, qtb
 def test_the_inspector_names_the_counter_of_like_loops_once(user, window):
     user.open("grid-sync:fused")
     assert window.inspector.toPlainText().replace("\xa0", " ").count("v = 0 … 8") == 1
+
+
+def test_lanes_that_read_one_address_are_not_told_of_a_better_way(user, window):
+    user.open("nested-loops:per-column")
+    lines = window.code.toPlainText().splitlines()
+    window.code.pick_line(next(number for number, line in enumerate(lines, 1) if "a[i] > 0" in line))
+    assert "1 sector of 32 bytes for each request of a warp." in window.inspector.toPlainText()

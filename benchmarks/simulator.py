@@ -131,7 +131,9 @@ def scaling(folder: Path) -> None:
         ratio = ours(kernel, 10 * 2**20) / ours(kernel, 2**20)
         report(f"{kernel}: ten times the threads (at most 12)", f"{ratio:.1f} times the time", ratio <= 12)
     short, long = (peak_bytes(request_for("loop", 256, LOOP % laps)) for laps in (1000, 100_000))
-    report("a hundred times the instructions", f"{long / short:.2f} times the memory", long < 1.1 * short)
+    # Even a byte kept for each lap of each warp would be more than this.
+    flat = long - short < 8 * 100_000
+    report("a hundred times the instructions: peak memory", f"{short >> 10} KiB, then {long >> 10} KiB", flat)
 
 
 def start(folder: Path) -> None:

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from .window import Window
 
 PACKAGES = (".charts", ".authoring", ".classroom")
-LATEST_MILLISECONDS = 2500  # a first start compiles for longer, and should not look half built meanwhile
+LATEST_MILLISECONDS = (
+    10_000  # if there is still no map; sooner would take a core from the first start's compiling
+)
 TURN_SECONDS = 0.015
 
 

@@ -53,8 +53,12 @@ class Exploration:
         detailed_threads: int = 1 << 22,
         tracked: bool = True,
         sample_share: float = 1.0,
+        watched: bool = True,
     ) -> None:
-        """`sample_share` is how much of the budget a sample may take, if the whole does not fit."""
+        """`sample_share` is how much of the budget a sample may take, if the whole does not fit.
+
+        Unless it is `watched`, it needs no early picture, and samples only when the budget is in doubt.
+        """
         self.setting, self.budget, self.seconds = setting, budget, 0.0
         self.done = False
         self.sample: Sample | None = None
@@ -62,6 +66,7 @@ class Exploration:
         self._focused: Machine | None = None
         self._cancelled, self._tracked, self._sample_share = cancelled, tracked, sample_share
         self._detailed_threads = detailed_threads
+        self._short_seconds = min(SHORT_SECONDS, budget / 2) if watched else budget / 2
         self._expected_steps: float | None = None
         self._gave_up = False
         launch = setting.launch
@@ -158,7 +163,7 @@ class Exploration:
     def _is_short(self, whole: Machine) -> bool:
         expected = whole.seconds * self._blocks / max(self._ended(), 1)
         first_try = whole.seconds < min(FIRST_TRY_SECONDS, self.budget / 4)
-        return first_try or expected < min(SHORT_SECONDS, self.budget / 2)
+        return first_try or expected < self._short_seconds
 
     def _may_fit(self, whole: Machine, expected_steps: float) -> bool:
         """A run starts slowly, while its memory is first touched, so early on it gets the benefit of the doubt."""

@@ -45,7 +45,10 @@ class Tracer:
         budget: float = DEFAULT_BUDGET,
         cancelled: Callable[[], bool] = _never,
         progress: Progress = _silently,
+        watched: bool = True,
     ) -> None:
+        """If it is `watched`, a long launch is first sampled, so that there is a picture meanwhile."""
+        self._watched = watched
         self.plan = plan = make_plan(request)
         self._budget, self._cancelled, self._progress = budget, cancelled, progress
         progress("Compiling", 0)
@@ -87,7 +90,9 @@ class Tracer:
         setting = Setting(
             self._programs[position], self.plan.launches[position], self.plan.buffers, self._contents
         )
-        exploration = Exploration(setting, budget, self._cancelled, sample_share=1 / left)
+        exploration = Exploration(
+            setting, budget, self._cancelled, sample_share=1 / left, watched=self._watched
+        )
         variant = self.plan.request.variant
         labels = self.plan.request.lesson.labels if variant.labels is None else variant.labels
         self._explorations.append(exploration)
@@ -179,7 +184,7 @@ def trace(
     cancelled: Callable[[], bool] = _never,
     progress: Progress = _silently,
 ) -> Trace:
-    tracer = Tracer(request, budget, cancelled, progress)
+    tracer = Tracer(request, budget, cancelled, progress, watched=False)
     while (share := tracer.work(0.1)) < 1:
         progress("Simulating", share)
     return tracer.advance(0)

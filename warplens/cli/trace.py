@@ -33,7 +33,7 @@ def command(
     request = make_request(target, launch)
     surveys = []
     with progress_line() as progress:
-        tracer = Tracer(request, budget, progress=progress)
+        tracer = Tracer(request, budget, progress=progress, watched=False)
         # Short turns, because Ctrl-C is seen only between them.
         while (share := tracer.work(0.1)) < 1:
             progress("Simulating", share)

@@ -67,6 +67,7 @@ class Machine:
         self.slots: dict[int, Slot] = {}
         self._queue: np.ndarray | None = None
         self._slice = 2000
+        self._run, self._summarise = _HANDLER(program.parts["run"]), _HANDLER(program.parts["summarise"])
         self.state = allocate(state.Machine)
         self._arrays: dict[str, np.ndarray] = {}
         self._describe_program()
@@ -236,7 +237,7 @@ class Machine:
     def run(self, seconds: float, cancelled: Callable[[], bool] = lambda: False) -> None:
         """Runs for about this long, or until it can go no further. How it is sliced changes no result."""
         started = time.perf_counter()
-        machine, run = address_of(self.state), _HANDLER(self.program.parts["run"])
+        machine = address_of(self.state)
         now = started
         while self.can_run and now - started < seconds:
             if cancelled():
@@ -244,7 +245,7 @@ class Machine:
             if self.steps >= self.state["step_limit"]:
                 self.state["step_limit"] = self.steps + self._slice
             before, steps_before = now, self.steps
-            self.status = Status(run(machine, 0, 0, 0))
+            self.status = Status(self._run(machine, 0, 0, 0))
             now = time.perf_counter()
             if self.status == Status.OUT_OF_STEPS:
                 rate = (self.steps - steps_before) / max(now - before, 1e-6)
@@ -254,9 +255,8 @@ class Machine:
             self._serve()
             now = time.perf_counter()
             self.seconds += (now - served) * (self.status == Status.HOST_CALL)
-        summarise = _HANDLER(self.program.parts["summarise"])
         for slot in self.resident:
-            summarise(machine, address_of(slot.warps), 0, 0)
+            self._summarise(machine, address_of(slot.warps), 0, 0)
 
     def _serve(self) -> None:
         machine = self.state

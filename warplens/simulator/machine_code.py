@@ -94,6 +94,7 @@ def _cached(name: str) -> bytes | None:
 def _start_compiler() -> subprocess.Popen[str]:
     # Numba's own optimiser is off: each handler is optimised once, whole, after linking.
     settings = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "PYTHONIOENCODING": "utf-8"}
+    settings["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would spin for a while
     return start_python(
         "-m",
         f"{__package__}.native",

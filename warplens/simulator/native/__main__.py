@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import gc
 import re
 import sys
 from typing import Any
@@ -57,6 +58,8 @@ def object_code(name: str) -> bytes:
 
 
 def main() -> None:
+    # Numba makes millions of objects and keeps most. Collecting at the usual rate costs a tenth of the time.
+    gc.set_threshold(200_000)
     # Numba wants an address for what it links, though its own copy of the code is never run.
     llvm.add_symbol(OPERATION_SYMBOL, 1)
     for line in sys.stdin:

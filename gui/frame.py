@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from . import theme
+from .labels import quoted
 from .picture import Picture
 from .settings import Settings
 from .state import State
@@ -204,7 +205,7 @@ class Frame(QMainWindow):
 
     def tell(self, text: str) -> None:
         """A passing message in the status bar."""
-        self.statusBar().showMessage(text, MESSAGE_MILLISECONDS)
+        self.statusBar().showMessage(quoted(text), MESSAGE_MILLISECONDS)
 
     @property
     def settled(self) -> bool:

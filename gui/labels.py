@@ -1,6 +1,7 @@
 """Labels and tooltips that show text as it is, whatever markup it resembles."""
 
 import html
+import re
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -55,6 +56,11 @@ def link_button(text: str, tip: str = "") -> QToolButton:
 def plain_tip(text: str) -> str:
     """Qt guesses whether a tooltip is HTML, so this one always is."""
     return f"<span style='white-space:pre-wrap'>{html.escape(text)}</span>" if text else ""
+
+
+def quoted(message: str) -> str:
+    """The engine marks commands and keys with backticks, for a terminal. A window has quotation marks."""
+    return re.sub(r"`([^`\n]+)`", r"“\1”", message)
 
 
 def set_role(widget: QWidget, role: str) -> None:

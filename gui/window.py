@@ -57,6 +57,8 @@ class Window(Frame):
         self.pickers.lesson_chosen.connect(self.open_lesson)
         self.pickers.variant_chosen.connect(self.open_variant)
         self.findings.repair_wanted.connect(self.open_variant)
+        self.findings.chosen.connect(self.show_code)
+        self.findings.code_in_view = self.code.isVisible
         self.notes.link_clicked.connect(self.follow_link)
         self.extensions.installed.connect(self._finish_menus)
         self.closing.connect(self._wind_down)

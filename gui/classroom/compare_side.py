@@ -10,7 +10,7 @@ from warplens.model.expression import split_list
 
 from .. import theme
 from ..charts.controls import OneLine, Picker, row
-from ..labels import plain_label
+from ..labels import plain_label, quoted
 from ..maps.map_panel import MapPanel
 from ..maps.panels import DataPanel, ThreadsPanel
 from ..state import State
@@ -123,7 +123,7 @@ class CompareSide(QFrame):
     def _show_headline(self) -> None:
         state = self.state
         if state.error:
-            self.headline.say(str(state.error), "error")
+            self.headline.say(quoted(str(state.error)), "error")
         else:
             self.headline.say(
                 str(state.launch_trace.threads) if state.launch_trace and not state.stale else "", "strong"

@@ -11,7 +11,7 @@ from warplens.simulator.state import WarpOrder
 
 from .. import theme
 from ..charts.controls import OneLine, Picker, row
-from ..labels import plain_label, plain_tip, set_role
+from ..labels import plain_label, plain_tip, quoted, set_role
 from ..state import State
 from .stepper import Stepper
 from .timeline import CAPTION, Timeline
@@ -101,7 +101,9 @@ class StepBar(QFrame):
     def _tell(self) -> None:
         stepper, stepping, traced = self._stepper, self._stepper.stepping, self._state.launch_trace
         if not stepping or not stepper.moment or not traced:
-            self._say(stepper.problem or "Recording the block…", "error" if stepper.problem else "muted")
+            self._say(
+                quoted(stepper.problem) or "Recording the block…", "error" if stepper.problem else "muted"
+            )
             self.remark.say("")
             self.place.clear()
             return

@@ -10,6 +10,7 @@ from .scene import Span
 from .thread_layout import ThreadLayout
 
 MOST_BINNED = 50_000
+FEW_GAPS = 0.05
 
 
 def block_colours(activity: Activity, blocks: np.ndarray, theme: Theme) -> np.ndarray:
@@ -25,8 +26,13 @@ def block_colours(activity: Activity, blocks: np.ndarray, theme: Theme) -> np.nd
     return colours
 
 
-def binned_colours(activity: Activity, layout: ThreadLayout, span: Span, theme: Theme) -> np.ndarray:
-    """Each bin shaded by the simulated blocks that start in it; clear where none does."""
+def binned_colours(
+    activity: Activity, layout: ThreadLayout, span: Span, theme: Theme, sampled: bool
+) -> np.ndarray:
+    """Each bin shaded by the simulated blocks that start in it; clear where none does.
+
+    The few bins that a dense sample misses by chance take the shade of the bin above.
+    """
     first, last = np.searchsorted(activity.blocks, layout.blocks_between(span.top, span.bottom - 1))
     if last - first <= MOST_BINNED:
         known = np.arange(first, last)
@@ -46,9 +52,13 @@ def binned_colours(activity: Activity, layout: ThreadLayout, span: Span, theme: 
         total(activity.finished),
     )
     working = total(activity.working) / np.maximum(blocks * activity.threads_per_block, 1)
+    empty = blocks == 0
+    if sampled and empty[:-1, :-1].sum() < FEW_GAPS * empty.size:
+        working[1:] = np.where(empty[1:], working[:-1], working[1:])
+        empty[1:] &= blocks[:-1] == 0
     colours = shade((theme.idle, theme.working), working)
     colours[(finished < blocks) & (working < 0.5)] = pixel(theme.unfinished)
     colours[total(activity.racing) > 0] = pixel(theme.racing)
     colours[total(activity.faulting) > 0] = pixel(theme.faulting)
-    colours[blocks == 0] = CLEAR
+    colours[empty] = CLEAR
     return colours

@@ -100,7 +100,7 @@ class ThreadScene(Scene):
         if cells_in_bin > 1 and cells_in_bin * BINS_IN_A_BLOCK >= self._launch.block.volume:
             colours = block_colours(self._activity, blocks, theme)
             if cells_in_bin > self._launch.block.volume:
-                binned = binned_colours(self._activity, self.layout, span, theme)
+                binned = binned_colours(self._activity, self.layout, span, theme, self.coarse)
                 colours = np.where(binned == CLEAR, colours, binned)
             return colours
         table = pixels(

@@ -1,15 +1,25 @@
 """What is wrong with the launch, or what was checked if nothing is, and what the kernel printed."""
 
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QGraphicsOpacityEffect,
+    QHBoxLayout,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
 
 from warplens.model.finding import Finding
 
 from .. import theme
 from ..labels import link_button, plain_label, set_role
+from ..maps.map_panel import VEIL_MILLISECONDS
 from ..state import State
 
 MOST_FINDINGS = 50
@@ -73,11 +83,14 @@ class FindingRow(QFrame):
 
 class FindingsPanel(QScrollArea):
     repair_wanted = Signal(str)  # a variant's name
+    chosen = Signal()  # by the user
 
     def __init__(self, state: State) -> None:
         super().__init__(widgetResizable=True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._state = state
+        # While the code is hidden, a click on the selected finding asks to see it, not to clear it.
+        self.code_in_view: Callable[[], bool] = lambda: True
         self.rows: list[FindingRow] = []
         self.verdict, self.checked = plain_label(wrap=True), plain_label(role="muted", wrap=True)
         self.caution, self.printed = plain_label(role="hint", wrap=True), plain_label(wrap=True)
@@ -100,6 +113,11 @@ class FindingsPanel(QScrollArea):
             label.setIndent(5)
         layout.addStretch()
         self.setWidget(content)
+        self.dimming = QGraphicsOpacityEffect(content, opacity=0.4)
+        self.dimming.setEnabled(False)
+        content.setGraphicsEffect(self.dimming)
+        self._lag_timer = QTimer(self, singleShot=True, interval=VEIL_MILLISECONDS)
+        self._lag_timer.timeout.connect(lambda: self.dimming.setEnabled(True))
         for signal in (state.trace_changed, state.survey_changed, theme.changed):
             signal.connect(self._show)
         state.selection_changed.connect(self._show_selection)
@@ -172,8 +190,11 @@ class FindingsPanel(QScrollArea):
         state = self._state
         if state.trace and state.selection.finding is not state.trace.findings[position]:
             state.select_finding(state.trace.findings[position])
-        else:
+            self.chosen.emit()
+        elif self.code_in_view():
             state.select()
+        else:
+            self.chosen.emit()
 
     def _open_repair(self) -> None:
         assert self._state.trace
@@ -185,4 +206,10 @@ class FindingsPanel(QScrollArea):
             set_role(row, "chosen-row" if finding is self._state.selection.finding else "row")
 
     def _show_status(self) -> None:
+        """Old findings dim only if their successors are slow to come, so that a drag does not flicker."""
         self.setEnabled(not (self._state.stale and self._state.error))
+        if not self._state.stale:
+            self._lag_timer.stop()
+            self.dimming.setEnabled(False)
+        elif not self._lag_timer.isActive():
+            self._lag_timer.start()

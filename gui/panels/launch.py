@@ -87,7 +87,7 @@ class LaunchControl(QWidget):
 
 
 class ShareBar(QWidget):
-    """The launch's threads as one bar: working, faulting, idle."""
+    """The launch's threads as one bar: working, racing, faulting, idle."""
 
     def __init__(self, state: State) -> None:
         super().__init__()
@@ -100,7 +100,12 @@ class ShareBar(QWidget):
             painter.fillRect(self.rect(), QColor(colours.idle))
             if traced and traced.threads.launched:
                 x, counts = 0.0, traced.threads
-                for count, colour in ((counts.working, colours.working), (counts.faulting, colours.faulting)):
+                racing = min(traced.activity.known_racing, counts.working)
+                for count, colour in (
+                    (counts.working - racing, colours.working),
+                    (racing, colours.racing),
+                    (counts.faulting, colours.faulting),
+                ):
                     width = max(self.width() * count / counts.launched, 2.0 * bool(count))
                     painter.fillRect(
                         QRectF(min(x, self.width() - width), 0, width, self.height()), QColor(colour)
@@ -125,6 +130,8 @@ class LaunchPanel(QWidget):
             "shared_bytes": LaunchControl(state, "shared_bytes", "shared bytes", ""),
         }
         self.count = plain_label(role="strong", wrap=True)
+        self.races = plain_label(role="error", wrap=True)
+        self.races.hide()
         self._lanes = plain_label(role="small", wrap=True)
         self._bar = ShareBar(state)
         self._lagging, self._lag_timer = False, QTimer(self, singleShot=True, interval=VEIL_MILLISECONDS)
@@ -144,7 +151,7 @@ class LaunchPanel(QWidget):
         summary = QVBoxLayout()
         summary.setContentsMargins(6, 4, 6, 5)
         summary.setSpacing(4)
-        for part in (self.count, self._bar, self._lanes):
+        for part in (self.count, self.races, self._bar, self._lanes):
             summary.addWidget(part)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -192,6 +199,9 @@ class LaunchPanel(QWidget):
         else:
             self.count.setText("No thread runs")
             self._lanes.clear()
+        racing = traced.activity.known_racing if traced else 0
+        self.races.setText(f"At least {racing:,} of them {'races' if racing == 1 else 'race'}")
+        self.races.setVisible(bool(racing))
         self._bar.update()
 
     def _lag(self) -> None:
@@ -205,4 +215,6 @@ class LaunchPanel(QWidget):
             self._lagging = False
         elif not (self._lagging or self._lag_timer.isActive()):
             self._lag_timer.start()
-        self.count.setEnabled(not (self._state.stale and (self._state.error or self._lagging)))
+        current = not (self._state.stale and (self._state.error or self._lagging))
+        self.count.setEnabled(current)
+        self.races.setEnabled(current)

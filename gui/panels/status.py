@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QWidget
 
-from ..labels import plain_label, plain_tip
+from ..labels import plain_label, plain_tip, quoted
 from ..state import State
 
 PATIENCE_MILLISECONDS = 250
@@ -51,7 +51,7 @@ class ErrorBanner(QLabel):
 
     def _show_status(self) -> None:
         error = self._state.error
-        text = str(error or "")
+        text = quoted(str(error or ""))
         if error and error.line and str(error.line) not in text:
             text = f"Line {error.line}: {text}"
         shown = "\n".join(text[:BANNER_CHARACTERS].splitlines()[:BANNER_LINES])

@@ -95,3 +95,14 @@ def test_probe_loads_the_smallest_size_that_breaks(start, program):
     user.wait()
     assert (user.state.trace.plan.sizes["n"], user.errors) == (33, ["unwritten-output"])
     assert "n = 33" in user.authoring.probing.notice.label.text()
+
+
+def test_probe_explains_a_grid_of_zero_and_goes_on_to_one_that_launches(start):
+    user = start(warplens.load("vector-add:floor-grid"))
+    probing = user.authoring.probing
+    probing.action.trigger()
+    user.wait()
+    assert "The grid is 0 there because it is rounded down" in probing.notice.label.text()
+    probing.notice.buttons["Find the smallest that launches and fails"].click()
+    user.wait()
+    assert (user.state.trace.plan.sizes["n"], user.errors) == (33, ["unwritten-output"])

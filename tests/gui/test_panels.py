@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtCore import Qt, QUrl
 from warplens.gui.panels.number_box import NumberBox, NumberSlider
 
+from warplens.model.errors import WarpLensError
 from warplens.model.finding import ThreadId
 from warplens.model.geometry import Dim3
 
@@ -152,3 +153,23 @@ def test_lanes_that_read_one_address_are_not_told_of_a_better_way(user, window):
     lines = window.code.toPlainText().splitlines()
     window.code.pick_line(next(number for number, line in enumerate(lines, 1) if "a[i] > 0" in line))
     assert "1 sector of 32 bytes for each request of a warp." in window.inspector.toPlainText()
+
+
+def test_a_race_shows_in_the_headline_and_a_click_on_it_brings_the_code(user, window, qtbot):
+    user.open("warp-sum:two-rows")
+    window.show_panel(window.notes)
+    window.follow_link("warplens:two-rows")
+    user.wait()
+    assert window.notes.isVisible() and window.launch_panel.races.isVisible()
+    assert window.launch_panel.count.text() == "64 of 64 threads work"
+    qtbot.mouseClick(window.findings.rows[0], Qt.MouseButton.LeftButton)
+    assert window.code.isVisible() and window.state.selection.finding
+
+
+def test_a_refusal_has_quotation_marks_and_dims_the_old_findings(user, window, qtbot):
+    user.open("vector-add:floor-grid")
+    window.state.fail(WarpLensError("Ask `warplens doctor`."))
+    assert window.banner.text() == "Ask “warplens doctor”."
+    qtbot.waitUntil(window.findings.dimming.isEnabled)
+    user.open("vector-add:guarded")
+    assert not window.findings.dimming.isEnabled()

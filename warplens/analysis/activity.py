@@ -78,6 +78,17 @@ class Activity:
                 states += chosen * (np.uint8(ThreadState[name.upper()]) - states)
         return states
 
+    @functools.cached_property
+    def known_racing(self) -> int:
+        """Working threads seen in a race. A lower bound: only a sample of a race's first threads is kept."""
+        if not self.racing.any():
+            return 0
+        masks = self.warps["racing"] & self.warps["working"] & ~self.warps["faulting"]
+        elsewhere = rows_of(self.detailed_blocks, self.blocks) < 0
+        return int(np.bitwise_count(masks).sum()) + int(
+            np.minimum(self.racing, self.working)[elsewhere].sum()
+        )
+
     def states(self, blocks: np.ndarray, threads: np.ndarray) -> np.ndarray:
         """A ThreadState for each thread, as uint8. A mixed block that has no detail is UNKNOWN."""
         rows = rows_of(self.detailed_blocks, blocks)

@@ -62,6 +62,10 @@ class Probe:
         return text
 
 
+def has_empty_grid(result: Trace) -> bool:
+    return any(0 in launch.grid for launch in result.plan.launches)
+
+
 def usual_ranges(request: Request) -> dict[str, range]:
     """The whole-number sizes that a shape or a launch follows, each up to a few blocks' worth."""
     variant = request.variant
@@ -85,6 +89,7 @@ def probe(
     budget: float = 30,
     cancelled: Callable[[], bool] = lambda: False,
     progress: Callable[[str, float], None] = lambda text, share: None,
+    skip_empty_grids: bool = False,
 ) -> Probe:
     """Tries the awkward sizes, smallest first, then narrows down from the first that fails."""
     ranges = ranges or usual_ranges(request)
@@ -93,7 +98,7 @@ def probe(
         raise WarpLensError(f"--over {name}: {request.target} has no such size. Its sizes: {known}.")
     if len(ranges) > MOST_SIZES:
         raise WarpLensError(f"A probe varies {len(ranges)} sizes; the limit is {MOST_SIZES}.")
-    return _Search(request, ranges, budget, cancelled, progress).run()
+    return _Search(request, ranges, budget, cancelled, progress, skip_empty_grids).run()
 
 
 class _OutOfTime(Exception):
@@ -108,7 +113,9 @@ class _Search:
         budget: float,
         cancelled: Callable[[], bool],
         progress: Callable[[str, float], None],
+        skip_empty_grids: bool,
     ) -> None:
+        self.skip_empty_grids = skip_empty_grids
         self.request, self.ranges, self.cancelled, self.progress = request, ranges, cancelled, progress
         self.budget, self.deadline = budget, time.monotonic() + budget
         self.lows = tuple(values[0] for values in ranges.values())
@@ -166,10 +173,10 @@ class _Search:
         if result.sampled and not result.failed:
             self.skipped[point] = f"At {at} the launch is too slow to simulate whole."
             return False
-        self.failed[point] = result.failed
-        if result.failed and self._smaller(point):
+        self.failed[point] = failed = result.failed and not (self.skip_empty_grids and has_empty_grid(result))
+        if failed and self._smaller(point):
             self.worst = point, result
-        return result.failed
+        return failed
 
     def _try_in_turn(self, points: list[Point], first_share: float, last_share: float) -> None:
         for position, point in enumerate(points):

@@ -16,6 +16,7 @@ from warplens.model.sweep import SweepSpec
 from warplens.model.sweep_results import Sweep
 
 from ...jobs import Jobs, Stopped
+from ...labels import quoted
 
 _REDRAWS = 100
 LARGEST_FETCHED = 2**28  # bytes of buffers, brought back to be held against the simulator's
@@ -134,7 +135,7 @@ class GpuSession(QObject):
     def _fail(self, error: WarpLensError) -> None:
         self.activity = None
         if isinstance(error, NoGpuError):
-            self.problem = str(error)
+            self.problem = quoted(str(error))
         if not self._cancelled:
             self.failed.emit(str(error))
         self.changed.emit()
@@ -160,7 +161,7 @@ class GpuSession(QObject):
         self.choose(device=self.options.device if self.gpu else 0)
 
     def _show_problem(self, error: WarpLensError) -> None:
-        self.problem = str(error)
+        self.problem = quoted(str(error))
         self.changed.emit()
 
 

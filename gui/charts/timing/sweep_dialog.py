@@ -23,7 +23,7 @@ from warplens.model.results import RunOptions
 from warplens.model.sweep import SweepSpec
 from warplens.model.sweep_axis import BLOCK_AXES, VALUES_HELP, Axis, parse_values
 
-from ...labels import counted, plain_label, set_role
+from ...labels import counted, plain_label, quoted, set_role
 from ..controls import row
 from .reading import sizes_text
 
@@ -120,7 +120,7 @@ class SweepDialog(QDialog):
         try:
             spec = self.spec = self._make_spec()
         except WarpLensError as error:
-            self.spec, text = None, str(error)
+            self.spec, text = None, quoted(str(error))
         else:
             swept = [name for axis in spec.axes for name in axis.names]
             fixed = {name: value for name, value in spec.requests[0].all_sizes.items() if name not in swept}

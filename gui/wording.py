@@ -2,6 +2,7 @@
 
 from warplens.analysis.activity import ThreadState
 from warplens.model.finding import ThreadId
+from warplens.model.lesson import Lesson
 from warplens.model.plan import Launch
 
 from .labels import counted
@@ -16,6 +17,11 @@ STATE_WORDS = {
     ThreadState.RACING: "races with another thread",
     ThreadState.UNFINISHED: "still running",
 }
+
+
+def origin_of(name: str, lesson: Lesson) -> str:
+    """Where a value that the user left out came from."""
+    return "from the file" if name in lesson.from_launch else "guessed" * (name in lesson.guessed)
 
 
 def thread_name(launch: Launch, thread: ThreadId) -> str:

@@ -18,7 +18,6 @@ class ArgumentRow(QWidget):
         self.edit.setAccessibleName(title)
         self.edit.setToolTip(plain_tip(advice))
         self.mark = plain_label("guessed", "hint")
-        self.mark.setToolTip("WarpLens chose this value, so a fault may be the guess's and not the kernel's.")
         self.mark.hide()
         label = plain_label(title, "muted")
         label.setToolTip(plain_tip(title))
@@ -39,11 +38,18 @@ class ArgumentRow(QWidget):
             grid.addWidget(button, 1, 2)
         self.edit.editingFinished.connect(self._enter)
 
-    def show_value(self, text: str, guessed: bool = False, refused: bool = False) -> None:
+    def show_value(self, text: str, guessed: bool = False, refused: bool = False, own: bool = False) -> None:
         if not self.edit.isModified() and text != self.edit.text():
             self.edit.setText(text)
             self.edit.setCursorPosition(0)
-        self.mark.setVisible(guessed)
+        self.mark.setText("from the file" if own else "guessed")
+        self.mark.setToolTip(
+            "This value is from the file's launch."
+            if own
+            else "WarpLens chose this value, so a fault may be the guess's and not the kernel's."
+        )
+        set_role(self.mark, "small" if own else "hint")
+        self.mark.setVisible(guessed or own)
         set_role(self.edit, "error" if refused else "")
 
     def _choose(self) -> None:

@@ -19,7 +19,14 @@ from PySide6.QtWidgets import (
 
 from warplens.analysis.argument_text import FILLS, read_number, read_sides, user_path
 from warplens.analysis.arguments import slots_of
-from warplens.analysis.own_file import LAUNCH_FIELDS, Choices, argument_texts, launch_texts, still_guessed
+from warplens.analysis.own_file import (
+    LAUNCH_FIELDS,
+    Choices,
+    argument_texts,
+    launch_texts,
+    still_from_launch,
+    still_guessed,
+)
 from warplens.model.errors import WarpLensError
 from warplens.model.expression import split_list
 
@@ -137,6 +144,7 @@ class ArgumentsForm(QScrollArea):
         request = replace(document.request, variant_name="")
         texts = argument_texts(request, signature.kernel) if signature else {}
         guessed, refusal = still_guessed(request) if signature else [], str(document.refusal or "")
+        own = still_from_launch(request) if signature else []
         for name, row in self.rows.items():
             typed = (
                 choices.arguments.get(name)
@@ -144,9 +152,14 @@ class ArgumentsForm(QScrollArea):
                 else None
             )
             refused = bool(typed and re.search(rf"\b{re.escape(name)}\b", refusal.partition(":")[0]))
-            row.show_value(typed or texts.get(name, ""), name in guessed and not typed, refused)
+            row.show_value(
+                typed or texts.get(name, ""),
+                name in guessed and not typed,
+                refused,
+                name in own and not typed,
+            )
         for name, row in self.launch_rows.items():
-            row.show_value(launch_texts(request)[name] if signature else "", name in guessed)
+            row.show_value(launch_texts(request)[name] if signature else "", name in guessed, own=name in own)
         self.defines.show_value(", ".join(document.source.defines))
         self.folders.show_value("; ".join(document.source.include_folders[len(self._own_folders) :]))
 

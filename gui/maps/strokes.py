@@ -29,7 +29,7 @@ def border_pen(border: Border, theme: Theme, room: float) -> QPen:
         return pen
     if border == "buffer":
         return QPen(QColor(theme.muted), 1)
-    colour.setAlphaF(1 if room >= 16 else 0.45)
+    colour.setAlphaF(1 if room >= 16 else 0.7)
     return QPen(colour, 2 if room >= 16 else 1, j=Qt.PenJoinStyle.MiterJoin)
 
 

@@ -181,10 +181,13 @@ class FindingsPanel(QScrollArea):
         trace = self._state.trace
         if not (trace and trace.request.lesson.guessed):
             return ""
-        from warplens.analysis.own_file import still_guessed  # a lesson never needs the guessing code
+        # A lesson never needs the guessing code.
+        from warplens.analysis.own_file import still_from_launch, still_guessed
 
         names = ", ".join(still_guessed(trace.request))
-        return f"Guessed: {names}. A fault may be the guess's, not the kernel's." if names else ""
+        own = ", ".join(still_from_launch(trace.request))
+        warning = f"Guessed: {names}. A fault may be the guess's, not the kernel's." * bool(names)
+        return (f"From the file's launch: {own}. " * bool(own) + warning).strip()
 
     def _choose(self, position: int) -> None:
         state = self._state

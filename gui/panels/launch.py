@@ -14,6 +14,7 @@ from .. import theme
 from ..labels import ElidedLabel, counted, link_button, plain_label, plain_tip, set_role
 from ..maps.map_panel import VEIL_MILLISECONDS
 from ..state import State
+from ..wording import origin_of
 from .number_box import NumberBox
 from .sizes import SizesForm
 
@@ -53,7 +54,7 @@ class LaunchControl(QWidget):
         self._sides = sides
 
     def show_launch(
-        self, launch: Launch | None, overruled: bool, guessed: bool, broken: list[BrokenLimit]
+        self, launch: Launch | None, overruled: bool, origin: str, broken: list[BrokenLimit]
     ) -> None:
         messages = [each.message for each in broken if self._field.startswith(each.control)]
         self.problem.setText("\n".join(messages))
@@ -75,7 +76,7 @@ class LaunchControl(QWidget):
                 self._sides.setStretch(2 * position + 1, len(str(number)) + (2 if crowded else 4))
                 box.setButtonSymbols(symbols.NoButtons if crowded else symbols.UpDownArrows)
         words = [counted(value.volume, self._unit)] if self._unit else []
-        self._total.setText(", ".join(words + ["guessed"] * (guessed and not overruled)))
+        self._total.setText(", ".join(words + [origin] * bool(origin and not overruled)))
         self.setToolTip("Set by you" if overruled else "Follows the sizes until you set it")
 
     def _overrule(self, axis: str, number: int) -> None:
@@ -175,7 +176,7 @@ class LaunchPanel(QWidget):
         )
         for field, control in self.controls.items():
             overruled = getattr(override, field) is not None
-            control.show_launch(launch, overruled, field in state.request.lesson.guessed, broken)
+            control.show_launch(launch, overruled, origin_of(field, state.request.lesson), broken)
         titles = [
             f"Phase {n} of {len(launches)}: {each.title or each.kernel}" for n, each in enumerate(launches, 1)
         ]

@@ -11,6 +11,7 @@ from warplens.model.lesson import Size
 
 from ..labels import ElidedLabel, link_button, plain_label, plain_tip
 from ..state import State
+from ..wording import origin_of
 from .number_box import NumberBox, NumberSlider
 
 LONGEST_LAG_MILLISECONDS = 120
@@ -35,10 +36,10 @@ class SizeRow(QWidget):
         layout.addLayout(row)
         layout.addWidget(self.slider)
 
-    def show_number(self, number: Number, guessed: bool) -> None:
+    def show_number(self, number: Number, origin: str) -> None:
         self.box.show_number(number)
         self.slider.show_number(number)
-        self._hint.setText("guessed" if guessed else self._about.partition(":")[0])
+        self._hint.setText(origin or self._about.partition(":")[0])
 
 
 class SizesForm(QWidget):
@@ -73,7 +74,7 @@ class SizesForm(QWidget):
             self._make_rows(request.size_specs)
         sizes = request.all_sizes
         for name, row in self.rows.items():
-            row.show_number(sizes[name], name in request.lesson.guessed and name not in request.sizes)
+            row.show_number(sizes[name], "" if name in request.sizes else origin_of(name, request.lesson))
         self.full.setVisible(bool(self._full_sizes))
         self.full.setEnabled(any(sizes[name] != value for name, value in self._full_sizes.items()))
         self.reset.setEnabled(bool(request.sizes or request.overrides))

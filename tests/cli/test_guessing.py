@@ -128,3 +128,13 @@ def test_a_huge_size_of_the_files_own_is_scaled_down_and_kept_as_the_full_size()
     assert opened < 10**7
     assert opened % 256 == 500000001 % 256
     assert warplens.load(source, full=True).all_sizes["n"] == 500000001
+
+
+def test_what_the_files_own_launch_says_is_no_guess():
+    request = warplens.load(
+        "__global__ void fill(float* a, int n)"
+        "{ int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) a[i] = 1; }\n"
+        "int main() { float* a; int n = 100; fill<<<(n + 63) / 64, 64>>>(a, n); }"
+    )
+    assert request.lesson.guessed == ("a", "n", "grid", "block")
+    assert request.lesson.from_launch == ("n", "grid", "block")

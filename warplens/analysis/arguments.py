@@ -74,6 +74,7 @@ class Setup:
     cooperative: bool = False
     only_read: frozenset[str] = frozenset()  # inputs that are not declared const
     full: dict[str, Number] = field(default_factory=dict)  # the file's own sizes, if they were scaled down
+    from_launch: tuple[str, ...] = ()  # what was left out, and is as in the file's own launch
 
     @property
     def slots(self) -> dict[str, Slot]:

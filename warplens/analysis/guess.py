@@ -65,6 +65,19 @@ class _Guesser:
         self._choose_sizes()
         self._choose_grid()
         self.buffers.complete(self.setup, self._allocated(), cancelled)
+        self.setup.from_launch = self._as_in_file()
+
+    def _as_in_file(self) -> tuple[str, ...]:
+        """Buffers are never among them, since their contents are made up."""
+        setup, site = self.setup, self.site
+        if site is None:
+            return ()
+        same = {name: setup.scalars.get(name) == value for name, value in self.from_file.items()}
+        same["block"] = setup.block == site.block
+        same["shared_bytes"] = setup.shared_bytes == site.shared_bytes
+        if site.grid and setup.grid:
+            same["grid"] = setup.grid == site.grid or self._same_grids(site.grid, setup.grid)
+        return tuple(name for name in missing(self.given) if same.get(name) and name not in setup.pointers)
 
     def _by_name(self, values: tuple[Expression | None, ...]) -> dict[str, Expression]:
         pairs = zip(self.given.kernel.parameters, values, strict=False)

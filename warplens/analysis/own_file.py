@@ -47,7 +47,7 @@ def lesson_from_source(
     given = Setup(source, kernel, grid=launch.grid, block=launch.block, shared_bytes=launch.shared_bytes)
     given.take(choices.arguments)
     setup = completed(given, cancelled)
-    lesson = structs.replace(setup.lesson(), guessed=missing(given))
+    lesson = structs.replace(setup.lesson(), guessed=missing(given), from_launch=setup.from_launch)
     if not choices.reference:
         return lesson
     if checked := with_file_reference(lesson, lesson.variants[0], choices.reference):
@@ -164,6 +164,15 @@ def choices_of(lesson: Lesson) -> Choices:
 
 def still_guessed(request: Request) -> list[str]:
     """The guesses that the user has not overruled."""
+    return [name for name in _still_filled_in(request) if name not in request.lesson.from_launch]
+
+
+def still_from_launch(request: Request) -> list[str]:
+    """Likewise for what was taken from the file's own launch."""
+    return [name for name in _still_filled_in(request) if name in request.lesson.from_launch]
+
+
+def _still_filled_in(request: Request) -> list[str]:
     override = request.overrides.get(0, Override())
     overruled = {*request.sizes, *(name for name in LAUNCH_FIELDS if getattr(override, name) is not None)}
     return [name for name in request.lesson.guessed if name not in overruled]

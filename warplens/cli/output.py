@@ -71,8 +71,10 @@ def print_guesses(request: Request) -> None:
     """Names what was guessed for a user's file, so that a guess's fault is not blamed on the kernel."""
     if not request.lesson.guessed:
         return
-    from ..analysis.own_file import argument_texts, launch_texts, still_guessed
+    from ..analysis.own_file import argument_texts, launch_texts, still_from_launch, still_guessed
 
+    if own := still_from_launch(request):
+        typer.echo(f"\nFrom the file's launch: {', '.join(own)}.")
     guessed = still_guessed(request)
     arguments, launch = argument_texts(request), launch_texts(request)
     options = [shlex.join(["--arg", f"{name}={arguments[name]}"]) for name in guessed if name in arguments]

@@ -112,6 +112,7 @@ class Lesson(Spec, frozen=True):
     code_file: str = ""  # in place of the folder's reference.py
     trusted: bool = False  # whether reference.py may run
     guessed: tuple[str, ...] = ()  # what WarpLens filled in for a user's file: arguments, "grid", "block"
+    from_launch: tuple[str, ...] = ()  # those of `guessed` that are as in the file's own launch
 
     def variant(self, name: str = "") -> Variant:
         wanted = name or self.opens_with or self.variants[0].name

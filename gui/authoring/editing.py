@@ -50,6 +50,7 @@ class Editing(QObject):
         self._code.textChanged.connect(self._take_text)
         self._code.installEventFilter(self)
         document.changed.connect(self._show_status)
+        document.replaced.connect(self._code.discard_typing)
         window.state.request_changed.connect(self._show_status)
         self._jobs = Jobs(self)
         self._jobs.start(lambda _: nvrtc_problem(), self._allow, lambda error: self._allow(str(error)))

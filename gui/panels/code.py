@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from msgspec import structs
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import (
     QColor,
@@ -108,6 +109,11 @@ class CodeView(QPlainTextEdit):
     def _update_gutter(self, area: QRect, scrolled: int) -> None:
         if scrolled or area.width() >= self.viewport().width():
             self.gutter.update()
+
+    def discard_typing(self) -> None:
+        """Shows the request's source again, even if it is the one that the typing began from."""
+        self._source = structs.replace(self._source, text=self.toPlainText())
+        self._show_source()
 
     def _show_source(self) -> None:
         """Reloads only when the request's source changes, so that a slider cannot undo what was just typed."""

@@ -82,3 +82,12 @@ def test_an_outside_change_reloads_but_never_overwrites_edits(user, program, qtb
     notice.buttons["Load theirs"].click()
     user.wait()
     assert user.window.code.toPlainText() == text
+
+
+def test_typing_that_is_discarded_at_once_leaves_the_editor(user):
+    request = user.state.request
+    user.retype("i < n", "i <= n", wait=False)
+    user.authoring.document.become(request)
+    user.wait()
+    assert user.window.code.toPlainText() == user.state.trace.plan.source.text
+    assert "i <= n" not in user.window.code.toPlainText()

@@ -1,6 +1,5 @@
 """The kernel's source. Clicking a line lights the threads that ran it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from msgspec import structs
@@ -60,10 +59,6 @@ class CodeView(QPlainTextEdit):
         theme.changed.connect(self._restyle)
         self._restyle()
         self._show_source()
-
-    def set_diagnostics(self, diagnostics: Sequence[tuple[int, str]]) -> None:
-        self._diagnostics = dict(diagnostics)
-        self._mark_lines()
 
     def pick_line(self, line: int, toggle: bool = True) -> None:
         """Only a line that has code can be picked. Picking it again lets it go."""

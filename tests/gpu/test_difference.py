@@ -1,7 +1,7 @@
 from msgspec.structs import replace
-from warplens.analysis.tracing import trace
 
 from warplens.analysis.difference import differences
+from warplens.analysis.tracing import trace
 from warplens.model.request import Override
 
 

@@ -179,10 +179,6 @@ class Recording:
             chosen &= self._lines[self._accesses] == line
         return OnDemand(self._accesses[chosen], self._request)
 
-    def requests_in(self, step: int) -> list[WarpRequest]:
-        first, last = np.searchsorted(self._accesses, self._starts[step : step + 2])
-        return [self._request(index) for index in self._accesses[first:last]]
-
     def _events_of(self, name: str) -> np.ndarray:
         subjects = self._events["subject"][self._accesses]
         numbers = [

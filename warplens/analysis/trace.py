@@ -67,7 +67,8 @@ class Trace:
     progress: float = 1.0  # below 1 while a better trace is on its way
 
     def __repr__(self) -> str:
-        return f"<Trace {self.request.target}: {self.threads}, {len(self.errors)} error{'s' * (len(self.errors) != 1)}, result {self.check.status}>"
+        errors = f"{len(self.errors)} error{'s' * (len(self.errors) != 1)}"
+        return f"<Trace {self.request.target}: {self.threads}, {errors}, result {self.check.status}>"
 
     @property
     def request(self) -> Request:

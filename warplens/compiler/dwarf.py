@@ -19,11 +19,9 @@ class Tag(IntEnum):
     POINTER = 0x0F
     REFERENCE = 0x10
     STRUCT = 0x13
-    SUBROUTINE = 0x15
     TYPEDEF = 0x16
     UNION = 0x17
     INHERITANCE = 0x1C
-    INLINED = 0x1D
     BASE = 0x24
     CONST = 0x26
     FUNCTION = 0x2E
@@ -41,7 +39,6 @@ class Attribute(IntEnum):
     LOW_PC = 0x11
     UPPER_BOUND = 0x2F
     ORIGIN = 0x31
-    ADDRESS_CLASS = 0x33
     COUNT = 0x37
     MEMBER_LOCATION = 0x38
     FILE = 0x3A

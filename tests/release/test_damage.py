@@ -11,6 +11,7 @@ from warplens.gui.charts import Charts
 from warplens.gui.settings import Settings
 
 from warplens.gpu.sweeping import last_sweep_path
+from warplens.model.folders import read_cached
 from warplens.simulator import machine_code
 
 KEYS = ("theme", "lesson", "variant", "geometry", "splitters", "last folder", "l2", "gpu", "occupancy device")
@@ -92,7 +93,7 @@ def test_damaged_machine_code_is_never_loaded(tmp_path, monkeypatch):
     path, code = machine_code._path("access"), bytes(range(200))
     sound = hashlib.sha256(code).digest() + code
     path.write_bytes(sound)
-    assert machine_code._cached("access") == code
+    assert read_cached(machine_code._path("access")) == code
     for damaged in (b"", sound[:100], sound[:-1] + b"?", code):
         path.write_bytes(damaged)
-        assert machine_code._cached("access") is None
+        assert read_cached(machine_code._path("access")) is None

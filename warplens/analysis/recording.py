@@ -14,7 +14,7 @@ from ..model.geometry import WARP_SIZE
 from ..model.plan import Buffer
 from ..simulator.machine import Machine
 from ..simulator.state import MOST_ALLOCATIONS, Happening, Use
-from .replay import SharedTouches, Writes
+from .replay import SharedTouches, Writes, spread
 from .requests import AccessKind, WarpRequest
 from .survey import from_register
 from .touches import Touches
@@ -156,10 +156,9 @@ class Recording:
         warp, lane = divmod(thread, WARP_SIZE)
         events = self._events[self._accesses]
         mine = self._accesses[(events["warp"] == warp) & (events["mask"] >> lane & 1 == 1)]
-        counts = self._machine.program.table["count"][self._events["pc"][mine]]
-        parts = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+        owners, parts = spread(self._machine.program.table["count"][self._events["pc"][mine]])
         return OnDemand(
-            np.column_stack([np.repeat(mine, counts), parts]), lambda key: self._access(key[0], key[1], lane)
+            np.column_stack([mine[owners], parts]), lambda key: self._access(key[0], key[1], lane)
         )
 
     def _access(self, index: int, part: int, lane: int) -> Access:

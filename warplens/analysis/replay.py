@@ -20,7 +20,7 @@ def _legal_lanes(machine: Machine, events: np.ndarray) -> tuple[np.ndarray, np.n
     return which, lanes, machine["values"][events["payload"][which] // WARP_SIZE, lanes]
 
 
-def _spread(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def spread(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For [2, 3], gives [0, 0, 1, 1, 1] and [0, 1, 0, 1, 2]."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
@@ -38,7 +38,7 @@ class Writes:
     def of(cls, machine: Machine, events: np.ndarray, steps: np.ndarray) -> "Writes":
         which, lanes, offsets = _legal_lanes(machine, events)
         table, pcs = machine.program.table, events["pc"][which]
-        owners, byte = _spread(table["size"][pcs])
+        owners, byte = spread(table["size"][pcs])
         part, within = np.divmod(byte, (table["size"][pcs] // table["count"][pcs])[owners])
         words = machine["values"][events["payload"][which][owners] // WARP_SIZE + 1 + part, lanes[owners]]
         return cls(steps[which][owners], offsets[owners] + byte, (words >> 8 * within).astype(np.uint8))
@@ -60,7 +60,7 @@ class SharedTouches:
         self.buffer, self._block = buffer, block
         which, lanes, offsets = _legal_lanes(machine, events)
         instructions = machine.program.table[events["pc"]]
-        owners, step = _spread(np.maximum(instructions["size"][which] // buffer.dtype.itemsize, 1))
+        owners, step = spread(np.maximum(instructions["size"][which] // buffer.dtype.itemsize, 1))
         elements = offsets[owners] // buffer.dtype.itemsize + step
         threads = (events["warp"][which] * WARP_SIZE + lanes)[owners]
         uses = machine["sites"]["use"][instructions["site"]][which][owners]

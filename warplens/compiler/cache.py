@@ -6,7 +6,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from ..model.folders import cache_folder, write_atomically
+from ..model.folders import cache_folder, read_cached, write_cached
 from .nvrtc import nvrtc_fingerprint
 
 _KEPT_FILES = 2000
@@ -17,19 +17,14 @@ def digest(*parts: object) -> str:
 
 
 def load(key: str) -> bytes | None:
-    try:
-        stored = _path(key).read_bytes()
-    except OSError:
-        return None
-    checksum, data = stored[:32], stored[32:]
-    return data if hashlib.sha256(data).digest() == checksum else None
+    return read_cached(_path(key))
 
 
 def store(key: str, data: bytes) -> None:
     path = _path(key)
-    with contextlib.suppress(OSError):
-        write_atomically(path, hashlib.sha256(data).digest() + data)
-        if path.name.startswith("00"):  # one time in 256
+    write_cached(path, data)
+    if path.name.startswith("00"):  # one time in 256
+        with contextlib.suppress(OSError):
             _drop_oldest(path.parent)
 
 

@@ -1,5 +1,7 @@
 """Where WarpLens keeps files of its own, and how it writes any file."""
 
+import contextlib
+import hashlib
 import os
 import uuid
 from collections.abc import Callable
@@ -36,3 +38,19 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_cached(path: Path, data: bytes) -> None:
+    """Stores it behind its checksum. A cache that cannot be written only costs time."""
+    with contextlib.suppress(OSError):
+        write_atomically(path, hashlib.sha256(data).digest() + data)
+
+
+def read_cached(path: Path) -> bytes | None:
+    """What `write_cached` stored, or None if it is missing or damaged."""
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    checksum, data = stored[:32], stored[32:]
+    return data if hashlib.sha256(data).digest() == checksum else None

@@ -15,14 +15,15 @@ class Source(Struct, frozen=True):
     defines: tuple[str, ...] = ()  # as after -D: "TILE=16"
 
 
-def read_text(path: Path) -> str:
-    """A user's text file, less any BOM and with plain line ends."""
+def read_text(path: Path, most: int | None = None, what: str = "a source file") -> str:
+    """A user's text file, less any BOM and with plain line ends. The limit is a source's unless given."""
+    most = most or limits.SOURCE_BYTES
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(limits.SOURCE_BYTES + 1)
+            text = file.read(most + 1)
     except OSError as error:
         raise WarpLensError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(text) > limits.SOURCE_BYTES:
-        limit = limits.readable_bytes(limits.SOURCE_BYTES)
-        raise WarpLensError(f"{path} is larger than {limit}, the limit for a source file.")
+    if len(text) > most:
+        limit = limits.readable_bytes(most)
+        raise WarpLensError(f"{path} is larger than {limit}, the limit for {what}.")
     return text

@@ -9,6 +9,7 @@ from . import limits
 from .errors import WarpLensError
 from .folders import write_atomically
 from .lesson import Lesson
+from .source import read_text
 from .sweep_axis import LARGEST_VALUE
 from .sweep_results import FORMAT, Series, Sweep
 
@@ -35,15 +36,7 @@ def save_sweep(sweep: Sweep, path: Path) -> None:
 
 
 def load_sweep(path: Path) -> Sweep:
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(limits.RESULTS_BYTES + 1)
-    except OSError as error:
-        raise WarpLensError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(text) > limits.RESULTS_BYTES:
-        limit = limits.readable_bytes(limits.RESULTS_BYTES)
-        raise WarpLensError(f"{path} is larger than {limit}, the limit for a file of results.")
-    return parse_sweep(text, str(path))
+    return parse_sweep(read_text(path, limits.RESULTS_BYTES, "a file of results"), str(path))
 
 
 def parse_sweep(text: str, name: str) -> Sweep:

@@ -21,14 +21,13 @@ from typing import Any
 import llvmlite.binding as llvm
 
 from ..model.errors import Cancelled, WarpLensError
-from ..model.folders import cache_folder, write_atomically
+from ..model.folders import cache_folder, read_cached, write_cached
 from ..model.processes import start_python
 
 Progress = Callable[[str, float], None]
 
 PROCESSES = min(os.cpu_count() or 1, 4)
 _HERE = Path(__file__).parent
-_DIGEST_BYTES = hashlib.sha256().digest_size
 
 _lock = threading.Lock()
 _addresses: dict[str, int] = {}
@@ -82,15 +81,6 @@ def _path(name: str) -> Path:
     return _folder() / hashlib.sha256(name.encode()).hexdigest()[:24]
 
 
-def _cached(name: str) -> bytes | None:
-    try:
-        stored = _path(name).read_bytes()
-    except OSError:
-        return None
-    code = stored[_DIGEST_BYTES:]
-    return code if hashlib.sha256(code).digest() == stored[:_DIGEST_BYTES] else None
-
-
 def _start_compiler() -> subprocess.Popen[str]:
     # Numba's own optimiser is off: each handler is optimised once, whole, after linking.
     settings = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "PYTHONIOENCODING": "utf-8"}
@@ -126,8 +116,7 @@ def _compile(name: str) -> bytes:
         if line.startswith("="):
             _idle_compilers.put(compiler)
             code = base64.b64decode(line[1:])
-            with contextlib.suppress(OSError):
-                write_atomically(_path(name), hashlib.sha256(code).digest() + code)
+            write_cached(_path(name), code)
             return code
         said.append(line)
     compiler.wait()
@@ -163,7 +152,7 @@ def addresses(names: Iterable[str], cancelled: Callable[[], bool], progress: Pro
     with _lock:
         for name in wanted:
             if name not in _addresses and name not in _requests:
-                if (code := _cached(name)) is not None:
+                if (code := read_cached(_path(name))) is not None:
                     _load(name, code)
                 else:
                     _requests[name] = Future()

@@ -9,6 +9,9 @@ from .plan import Launch
 THREADS_PER_BLOCK = 1024
 LARGEST_BLOCK = Dim3(1024, 1024, 64)
 LARGEST_GRID = Dim3(2**31 - 1, 65535, 65535)
+SECTOR_BYTES = 32  # global memory moves in pieces of this size
+BANKS = 32  # of shared memory
+BANK_BYTES = 4  # what a bank gives in one pass
 KIB = 1024
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from warplens.gpu.client import GpuWorker
 from warplens.model.errors import WarpLensError
 from warplens.model.lesson_file import built_in_lessons
-from warplens.model.lesson_sweeps import at_full_size
+from warplens.model.request import Request
 from warplens.model.results import RunOptions, readable_time
 from warplens.model.source import Source
 from warplens.model.sweep import SweepSpec
@@ -41,7 +41,7 @@ def measure(worker: GpuWorker) -> bool:
             continue
         last = lesson.variants[-1].name
         names = [last, *(variant.name for variant in lesson.variants if variant.name in rivals)]
-        requests = tuple(at_full_size(lesson, name, {}) for name in names)
+        requests = tuple(Request(lesson, name).at_full_size() for name in names)
         sweep = worker.sweep(SweepSpec(requests, options=RunOptions(sampling_seconds=0.5)))
         ours = seconds_of(sweep, last)
         for rival, least in rivals.items():
@@ -60,7 +60,7 @@ def measure_block_starts(worker: GpuWorker) -> None:
     lesson = next(lesson for lesson in built_in_lessons() if lesson.name == "grid-size")
     name = lesson.variant("folded").source
     idle = replace(lesson, sources={name: Source(name, "__global__ void update() {}")})
-    runs = [worker.run(at_full_size(each, "folded", {})) for each in (lesson, idle)]
+    runs = [worker.run(Request(each, "folded").at_full_size()) for each in (lesson, idle)]
     print(f"grid-size:folded {runs[0].timing}, an empty kernel on its grid {runs[1].timing}")
 
 

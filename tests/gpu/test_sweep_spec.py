@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+import warplens
 from warplens.gpu.sweeping import series_of
 from warplens.model.errors import WarpLensError
 from warplens.model.plan import make_plan
@@ -123,6 +124,12 @@ def test_cupy_appears_once_and_not_over_blocks(built_in):
     names = ["guarded", "grid-stride", "guarded (3)"]
     assert [series.name for series, _ in series_of(spec_of(requests, "n=1"))] == [*names, "cupy.add"]
     assert [series.name for series, _ in series_of(spec_of(requests, "block=32"))] == names
+
+
+def test_a_reference_file_of_the_users_own_need_not_have_the_lessons_baseline(tmp_path):
+    (tmp_path / "mine.py").write_text("def reference(given): return given.a + given.b")
+    request = warplens.load("vector-add:guarded", reference=tmp_path / "mine.py")
+    assert [series.name for series, _ in series_of(spec_of([request], "n=1"))] == ["guarded"]
 
 
 def test_fingerprint_follows_code_and_launch_but_not_comments(own):

@@ -108,6 +108,7 @@ def test_a_file_cannot_set_what_comes_from_the_folder(sample, key):
         (("variants", 0, "source"), "../scale.cu", "expected a file inside the lesson's folder"),
         (("variants", 0, "reference"), "variant:x", "expected one of short, guarded"),
         (("variants", 0, "name"), "guarded", "`variants[1].name`: expected a name that no other variant has"),
+        (("variants", 0, "opens_at"), {"": 1}, "`variants[0].opens_at`: got ''"),
         (("reference",), "scaled", '`reference`: expected "python:FUNCTION"'),
         (("sweeps", 0, "name"), "../up", "`sweeps[0].name`: expected a file's name"),
     ],

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..model import limits
+from ..model.array_files import read_array
 from ..model.errors import WarpLensError
 from ..model.expression import Expression, split_list
-from ..model.fills import read_array
 
 FILLS = ("zeros", "ones", "arange", "random", "randint(LOW,HIGH)", "uniform(LOW,HIGH)", "empty")
 FILE = "file:"

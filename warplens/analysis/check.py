@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ..model.array_files import read_arrays
 from ..model.check import BufferCheck, Check
 from ..model.errors import WarpLensError
-from ..model.fills import bits, is_poison, make_buffers, read_arrays
+from ..model.fills import bits, is_poison, make_buffers
 from ..model.plan import Buffer, Plan
 from ..model.reference import Expected, Selection, call_reference, reference_of, result_buffers
 from ..model.request import Request

@@ -84,11 +84,6 @@ def with_arguments(request: Request, arguments: Mapping[str, str]) -> Request:
     return request
 
 
-def at_full_size(request: Request) -> Request:
-    full = {name: size.full for name, size in request.size_specs.items() if size.full is not None}
-    return replace(request, sizes=full | request.sizes)
-
-
 def as_it_stands(request: Request) -> Lesson:
     """The lesson, changed to open with the request's variant, sizes and launches."""
     lesson, variant = request.lesson, request.variant

@@ -26,7 +26,7 @@ def make_request(target: str, options: LaunchOptions) -> Request:
     path, folders = user_path(targets.split_target(target)[0]), include_folders(options.include_folders)
     request = Request(lesson_from_file(path, choices, options.defines or (), folders))
     _require_launches(request, overrides)
-    return targets.at_full_size(request) if options.full else request
+    return request.at_full_size() if options.full else request
 
 
 def changed_request(request: Request, options: LaunchOptions) -> Request:
@@ -45,9 +45,7 @@ def changed_request(request: Request, options: LaunchOptions) -> Request:
             lesson, variant, f"variant:{lesson.variant(reference.removeprefix('variant:')).name}"
         )
     request = replace(request, lesson=lesson, overrides=_overrides(options, request.overrides))
-    request = targets.with_arguments(
-        targets.at_full_size(request) if options.full else request, _arguments(options)
-    )
+    request = targets.with_arguments(request.at_full_size() if options.full else request, _arguments(options))
     _require_launches(request, request.overrides)
     return request
 

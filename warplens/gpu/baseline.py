@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from ..model.lesson_code import CODE_FILE, call_lesson_function
+from ..model.lesson_code import call_lesson_function, code_path
 from ..model.request import Request
 from ..model.source import read_text
 
@@ -20,7 +19,7 @@ class Baseline:
 
 def find_baseline(request: Request) -> Baseline | None:
     lesson = request.lesson
-    path = Path(lesson.folder) / CODE_FILE
+    path = code_path(lesson)
     if not (lesson.trusted and lesson.folder and path.is_file() and f"def {HOOK}(" in read_text(path)):
         return None
     found = call_lesson_function(lesson, HOOK, request.variant.name)

@@ -64,7 +64,7 @@ def prepare_sweep(report: Report, requests: Sequence[Request], options: RunOptio
     """The GPU and its copy bandwidth. A source that does not compile stops the sweep here."""
     for request in requests:
         for launch in request.variant.launches:
-            compile_kernel(request.lesson.sources[request.variant.source], launch.kernel)
+            compile_kernel(request.source, launch.kernel)
     bench = _bench(options.device)
     bench.memory.keep_only()
     size = min(_COPY_BYTES, bytes_available() // 4)

@@ -24,8 +24,8 @@ class Device:
     blocks_per_sm: int
     shared_per_sm: int
     shared_per_block: int  # with the opt-in
-    shared_reserved: int
-    shared_unit: int
+    shared_reserved: int  # for each block, by the driver
+    shared_unit: int  # a block's shared memory is rounded up to this
 
     @property
     def architecture(self) -> str:
@@ -74,13 +74,13 @@ def broken_limits(
 
 def _broken_sides(control: Literal["block", "grid"], sides: Dim3, largest: Dim3) -> list[BrokenLimit]:
     unit = "threads" if control == "block" else "blocks"
-    remedy = " Round the grid up, with (n + block - 1) / block." * (control == "grid")
-    return [
-        BrokenLimit(
-            control,
-            f"The {control}'s {axis} side is {side} {unit}; "
-            + ("the least is 1." + remedy * (side == 0) if side < 1 else f"the limit is {most}."),
-        )
-        for axis, side, most in zip("xyz", sides, largest, strict=True)
-        if not 1 <= side <= most
-    ]
+    broken = []
+    for axis, side, most in zip("xyz", sides, largest, strict=True):
+        if 1 <= side <= most:
+            continue
+        limit = "the least is 1" if side < 1 else f"the limit is {most}"
+        message = f"The {control}'s {axis} side is {side} {unit}; {limit}."
+        if control == "grid" and side == 0:
+            message += " Round the grid up, with (n + block - 1) / block."
+        broken.append(BrokenLimit(control, message))
+    return broken

@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import limits
+from .array_files import read_array
 from .errors import WarpLensError
 from .expression import Number, evaluate, evaluate_whole, split_list
-from .lesson_code import CODE_FILE, call_lesson_function
+from .lesson_code import call_lesson_function, code_path
 from .plan import Buffer, Plan
 
 FILLS = (
@@ -77,35 +78,6 @@ def make_buffers(plan: Plan) -> dict[str, np.ndarray]:
     return {name: _cached(plan, buffer) for name, buffer in plan.buffers.items()}
 
 
-def read_array(path: Path) -> np.ndarray:
-    """The numbers in a .npy file, mapped rather than read. Pickled objects are refused."""
-    try:
-        array = np.lib.format.open_memmap(path, mode="r")
-    except OSError as error:
-        raise WarpLensError(f"Cannot read {path}: {error.strerror}.") from None
-    except Exception as error:  # a damaged header can raise nearly anything
-        raise WarpLensError(f"{path} is not a .npy file of numbers: {error}") from None
-    if array.dtype.kind not in "biuf":
-        raise WarpLensError(f"{path} holds {array.dtype}; expected integers or floats.")
-    return np.asarray(array)
-
-
-def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    """The arrays of a .npz file by name, or that of a .npy file by the file's own name."""
-    if path.suffix.lower() != ".npz":
-        return {path.stem: np.array(read_array(path))}
-    try:
-        with np.load(path, allow_pickle=False) as archive:
-            limits.require_memory(sum(entry.file_size for entry in archive.zip.infolist()), str(path))
-            return {name: np.asarray(array) for name, array in archive.items()}
-    except WarpLensError:
-        raise
-    except OSError as error:
-        raise WarpLensError(f"Cannot read {path}: {error.strerror}.") from None
-    except Exception as error:
-        raise WarpLensError(f"{path} is not a .npz file of numbers: {error}") from None
-
-
 def _cached(plan: Plan, buffer: Buffer) -> np.ndarray:
     try:
         fill = parse_fill(buffer.fill)
@@ -135,14 +107,14 @@ def _depends_on(plan: Plan, buffer: Buffer, fill: Fill) -> Hashable:
     lesson = plan.request.lesson
     if fill.kind not in ("file", "python"):
         return _range(plan, buffer, fill)
-    path = Path(lesson.folder) / (fill.arguments[0] if fill.kind == "file" else lesson.code_file or CODE_FILE)
+    path = Path(lesson.folder, fill.arguments[0]) if fill.kind == "file" else code_path(lesson)
     modified = path.stat().st_mtime_ns if path.is_file() else None
     return (path, modified) if fill.kind == "file" else (path, modified, lesson.trusted, *plan.sizes.items())
 
 
 def _range(plan: Plan, buffer: Buffer, fill: Fill) -> tuple[Number, Number]:
     work_out = evaluate_whole if fill.kind == "randint" else evaluate
-    low, high = (work_out(end, plan.sizes, f"the fill of {buffer.name}") for end in fill.arguments or "01")
+    low, high = (work_out(end, plan.sizes, f"the fill of {buffer.name}") for end in fill.arguments or (0, 1))
     if not low < high:
         raise WarpLensError(f"The fill of {buffer.name} is {buffer.fill}: {low} is not below {high}.")
     return low, high
@@ -220,8 +192,7 @@ def _in_pieces(buffer: Buffer, write: Callable[[np.ndarray, int], object]) -> np
     if buffer.size <= _PIECE:
         write(array, 0)
         return array
+    starts = range(0, buffer.size, _PIECE)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(
-            pool.map(lambda start: write(array[start : start + _PIECE], start), range(0, buffer.size, _PIECE))
-        )
+        list(pool.map(lambda start: write(array[start : start + _PIECE], start), starts))
     return array

@@ -37,5 +37,7 @@ class Dim3(NamedTuple):
         return f"({x}, {y})" if self.y > 1 else str(x)
 
     def __str__(self) -> str:
-        sides = self[: 3 if self.z != 1 else 2 if self.y != 1 else 1]
+        sides = list(self)
+        while len(sides) > 1 and sides[-1] == 1:
+            sides.pop()
         return " × ".join(f"{side:,}" for side in sides)

@@ -12,19 +12,21 @@ from .lesson import Lesson
 CODE_FILE = "reference.py"
 
 
-class UntrustedError(WarpLensError):
-    """The lesson's Python is needed, and the user has not agreed to run it."""
+def code_path(lesson: Lesson) -> Path:
+    """The lesson's one Python file: its reference.py, or the file that the user named in its place."""
+    return Path(lesson.code_file) if lesson.code_file else Path(lesson.folder, CODE_FILE)
 
 
 @functools.lru_cache(maxsize=32)
 def _namespace(path: Path, modified: int) -> dict[str, Any]:
+    """`modified` only makes an edited file run again."""
     return runpy.run_path(str(path))
 
 
 def call_lesson_function(lesson: Lesson, name: str, *arguments: Any) -> Any:
-    path = Path(lesson.code_file) if lesson.code_file else Path(lesson.folder) / CODE_FILE
+    path = code_path(lesson)
     if not lesson.trusted:
-        raise UntrustedError(f"This needs {name}() from {path}, which runs only if you agree (--trust).")
+        raise WarpLensError(f"This needs {name}() from {path}, which runs only if you agree (--trust).")
     try:
         function = _namespace(path, path.stat().st_mtime_ns).get(name)
         if not callable(function):

@@ -22,7 +22,7 @@ NOTES_FILE = "notes.md"
 
 @functools.cache
 def built_in_lessons() -> tuple[Lesson, ...]:
-    folders = (file.parent for file in _built_in_folder().glob(f"*/{LESSON_FILE}"))
+    folders = (file.parent for file in built_in_folder().glob(f"*/{LESSON_FILE}"))
     return tuple(sorted(map(load_lesson, folders), key=lambda lesson: (lesson.order, lesson.name)))
 
 
@@ -31,7 +31,7 @@ def load_lesson(path: Path | str, trusted: bool = False) -> Lesson:
     path = Path(path).absolute()
     file = path / LESSON_FILE if path.is_dir() else path
     folder = file.parent.resolve()
-    built_in = folder.parent == _built_in_folder()
+    built_in = folder.parent == built_in_folder()
     try:
         lesson = _described(read_text(file))
         check_lesson(lesson)
@@ -50,7 +50,7 @@ def load_lesson(path: Path | str, trusted: bool = False) -> Lesson:
 
 
 @functools.cache
-def _built_in_folder() -> Path:
+def built_in_folder() -> Path:
     return Path(str(importlib.resources.files("warplens.kernels"))).resolve()
 
 

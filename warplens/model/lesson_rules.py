@@ -20,7 +20,8 @@ class Mistake(WarpLensError):
 
 def check_lesson(lesson: Lesson) -> None:
     names = [variant.name for variant in lesson.variants]
-    _check_choice("opens_with", lesson.opens_with, names)
+    if lesson.opens_with:
+        _check_choice("opens_with", lesson.opens_with, names)
     _check_reference("reference", lesson.reference, names)
     _check_data("", lesson.sizes, lesson.buffers)
     for position, variant in enumerate(lesson.variants):
@@ -28,14 +29,14 @@ def check_lesson(lesson: Lesson) -> None:
         if not variant.name or names.index(variant.name) != position:
             raise Mistake(f"`{key}.name`: expected a name that no other variant has, got '{variant.name}'.")
         _check_variant(key, variant, lesson, names)
+    all_sizes = dict.fromkeys(name for variant in lesson.variants for name in lesson.sizes | variant.sizes)
     for position, sweep in enumerate(lesson.sweeps):
         if not re.fullmatch(r"\w[\w-]*", sweep.name):
             raise Mistake(
                 f"`sweeps[{position}].name`: expected a file's name, of letters, digits and dashes."
             )
-        known = [name for variant in lesson.variants for name in lesson.sizes | variant.sizes]
         for name in sweep.sizes:
-            _check_choice(f"sweeps[{position}].sizes", name, dict.fromkeys(known))
+            _check_choice(f"sweeps[{position}].sizes", name, all_sizes)
         for name in sweep.variants:
             _check_choice(f"sweeps[{position}].variants", name, names)
 
@@ -44,19 +45,19 @@ def _check_variant(key: str, variant: Variant, lesson: Lesson, names: list[str])
     sizes, buffers = lesson.sizes | variant.sizes, lesson.buffers | variant.buffers
     _check_data(f"{key}.", variant.sizes, variant.buffers)
     _check_reference(f"{key}.reference", variant.reference or "", names)
-    _check_choice(f"{key}.repaired_by", variant.repaired_by, names)
+    if variant.repaired_by:
+        _check_choice(f"{key}.repaired_by", variant.repaired_by, names)
     for name in variant.opens_at:
         _check_choice(f"{key}.opens_at", name, sizes)
     if variant.focus:
         _check_choice(f"{key}.focus.buffer", variant.focus.buffer, buffers)
-    for name in sizes.keys() & buffers.keys():
-        raise Mistake(f"`buffers.{name}`: expected a name that no size has.")
-    _check_expressions(key, variant, lesson)
+    for name in buffers:
+        if name in sizes:
+            raise Mistake(f"`buffers.{name}`: expected a name that no size has.")
+    _check_expressions(key, variant, {name: size.value for name, size in sizes.items()}, buffers)
 
 
-def _check_expressions(key: str, variant: Variant, lesson: Lesson) -> None:
-    sizes = {name: size.value for name, size in (lesson.sizes | variant.sizes).items()}
-    buffers = lesson.buffers | variant.buffers
+def _check_expressions(key: str, variant: Variant, sizes: Names, buffers: Mapping[str, BufferSpec]) -> None:
     with_block: Names = {**sizes, "block": Dim3()}
     with_grid: Names = {**with_block, "grid": Dim3()}
     _check_readable(f"{key}.right_when", [variant.right_when or 1], sizes)
@@ -95,7 +96,7 @@ def _check_data(prefix: str, sizes: Mapping[str, Size], buffers: Mapping[str, Bu
         # A buffer's name is also a file's name when it is saved.
         if not re.fullmatch(r"\w[\w.\[\]]*", name):
             raise Mistake(f"`{key}`: expected a name of letters, digits and underscores.")
-        _check_choice(f"{key}.type", buffer.type or " ", _TYPES)
+        _check_choice(f"{key}.type", buffer.type, _TYPES)
         try:
             parse_fill(buffer.fill)
         except WarpLensError as error:
@@ -118,5 +119,5 @@ def _check_reference(key: str, reference: str, variants: list[str]) -> None:
 
 
 def _check_choice(key: str, given: str, choices: Collection[str]) -> None:
-    if given and given not in choices:
+    if given not in choices:
         raise Mistake(f"`{key}`: got '{given}'; expected one of {', '.join(choices) or '(there are none)'}.")

@@ -76,9 +76,9 @@ class Plan:
 def make_plan(request: Request) -> Plan:
     """Works out the request. Launches past a device's limits pass here: see `device.broken_limits`."""
     lesson, variant = request.lesson, request.variant
-    for name in request.sizes.keys() - request.size_specs.keys():
+    if unknown := [name for name in request.sizes if name not in request.size_specs]:
         choices = ", ".join(request.size_specs) or "none"
-        raise WarpLensError(f"{request.target} has no size '{name}'. Its sizes: {choices}.")
+        raise WarpLensError(f"{request.target} has no size '{unknown[0]}'. Its sizes: {choices}.")
     sizes = request.all_sizes
     specs = list(variant.launches)
     if variant.computed_launches:
@@ -88,14 +88,14 @@ def make_plan(request: Request) -> Plan:
         raise WarpLensError(
             f"{request.target} has {len(specs):,} launches; the limit is 1 to {limits.LAUNCHES:,}."
         )
-    buffer_specs = lesson.buffers | variant.buffers
+    buffer_specs = request.buffer_specs
     launches = tuple(
         _launch(spec, request.overrides.get(position, Override()), sizes, buffer_specs)
         for position, spec in enumerate(specs)
     )
     names: Names = {**sizes, "grid": launches[0].grid, "block": launches[0].block}
     buffers = {name: _buffer(name, spec, names) for name, spec in buffer_specs.items()}
-    return Plan(request, lesson.sources[variant.source], sizes, buffers, launches)
+    return Plan(request, request.source, sizes, buffers, launches)
 
 
 def _dim3(sides: tuple[Expression, ...], names: Names, what: str) -> Dim3:

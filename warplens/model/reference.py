@@ -8,7 +8,7 @@ buffer name where the lesson has several results.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,11 +32,15 @@ class Expected:
     sample: int | None = None  # the most elements to ask the function about, where each is dear
 
 
-def reference_of(plan: Plan) -> tuple[str, str]:
-    """The kind ("python", "variant", "file" or "" for none) and the name."""
+class Reference(NamedTuple):
+    kind: str  # "python", "variant" or "file"; empty for none
+    name: str
+
+
+def reference_of(plan: Plan) -> Reference:
     own = plan.request.variant.reference
     kind, _, name = (plan.request.lesson.reference if own is None else own).partition(":")
-    return kind, name
+    return Reference(kind, name)
 
 
 def result_buffers(plan: Plan) -> dict[str, Buffer]:

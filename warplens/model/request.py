@@ -1,9 +1,11 @@
 """What the user asks for. Every result carries the request that made it."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .expression import Expression, Number
-from .lesson import Lesson, Size, Variant
+from .lesson import BufferSpec, Lesson, Size, Variant
+from .source import Source
 
 
 class Override(Struct, frozen=True):
@@ -32,6 +34,14 @@ class Request(Struct, frozen=True):
         return f"{self.lesson.name}:{self.variant.name}"
 
     @property
+    def source(self) -> Source:
+        return self.lesson.sources[self.variant.source]
+
+    @property
+    def buffer_specs(self) -> dict[str, BufferSpec]:
+        return self.lesson.buffers | self.variant.buffers
+
+    @property
     def size_specs(self) -> dict[str, Size]:
         return self.lesson.sizes | self.variant.sizes
 
@@ -40,3 +50,8 @@ class Request(Struct, frozen=True):
         return (
             {name: size.value for name, size in self.size_specs.items()} | self.variant.opens_at | self.sizes
         )
+
+    def at_full_size(self) -> "Request":
+        """With the sizes for timing, but for those that the user set."""
+        full = {name: size.full for name, size in self.size_specs.items() if size.full is not None}
+        return replace(self, sizes=full | self.sizes)

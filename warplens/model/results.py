@@ -119,10 +119,13 @@ def bytes_moved(plan: Plan) -> int:
 
 
 def readable_time(seconds: float) -> str:
-    unit, scale = next(
-        (pair for pair in (("s", 1.0), ("ms", 1e-3)) if seconds >= pair[1] * 0.9995), ("µs", 1e-6)
-    )
-    value = seconds / scale
+    # Each bound is the least value that rounds up to it.
+    if seconds >= 0.9995:
+        value, unit = seconds, "s"
+    elif seconds >= 0.9995e-3:
+        value, unit = seconds / 1e-3, "ms"
+    else:
+        value, unit = seconds / 1e-6, "µs"
     return f"{value:,.0f} {unit}" if value >= 99.95 else f"{value:#.3g} {unit}"
 
 

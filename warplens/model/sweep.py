@@ -69,9 +69,8 @@ class SweepSpec:
         return {name: value for name, value in first.all_sizes.items() if name in names}
 
     def _with_block(self, request: Request, sides: dict[str, Number]) -> Request:
-        launches = request.variant.launches
         override = request.overrides.get(self.launch, Override())
-        given = override.block or launches[min(self.launch, len(launches) - 1)].block
+        given = override.block or _declared_block(request, self.launch)
         block: tuple[Expression, ...]
         if "block" in sides:
             block = (sides["block"],)
@@ -84,8 +83,7 @@ class SweepSpec:
 def best_block_sweep(request: Request, options: RunOptions | None = None, launch: int = 0) -> SweepSpec:
     """Tries the usual blocks at the request's sizes: a row of them for a 1D launch, a map for a 2D one."""
     flat = _launch_of(request, launch).block.y == 1
-    specs = request.variant.launches
-    if flat and len(specs[min(launch, len(specs) - 1)].block) == 1:
+    if flat and len(_declared_block(request, launch)) == 1:
         axes = ["block=8,16,32,64,96,128,192,256,384,512,768,1024"]
     else:
         axes = ["block.x=1..256:x2", "block.y=1..64:x2"]
@@ -99,6 +97,12 @@ def best_block_sweep(request: Request, options: RunOptions | None = None, launch
         launch=launch,
         title=f"The best block for {request.target}",
     )
+
+
+def _declared_block(request: Request, position: int) -> tuple[Expression, ...]:
+    """Computed launches may outnumber the declared ones; the last of those stands for the rest."""
+    declared = request.variant.launches
+    return declared[min(position, len(declared) - 1)].block
 
 
 def _launch_of(request: Request, position: int) -> Launch:

@@ -57,10 +57,11 @@ def _item(text: str, what: str) -> Iterator[Number]:
     ends, _, step_text = (part.strip() for part in text.partition(":"))
     low, high = (_number(end, what) for end in ends.split("..", 1))
     multiplying = step_text.startswith(("x", "*"))
-    step = _number(step_text[multiplying:], what) if step_text else 1
+    step = _number(step_text[1:] if multiplying else step_text or "1", what)
     if high < low:
         raise WarpLensError(f"{what}: '{text}' runs backwards. Write the lower end first.")
-    if not (step > 1 and low > 0 if multiplying else step > 0):
+    rising = (step > 1 and low > 0) if multiplying else step > 0
+    if not rising:
         raise WarpLensError(f"{what}: '{text}' never reaches its end.")
     for position in itertools.count():
         value = low * step**position if multiplying else low + step * position

@@ -11,6 +11,7 @@ from .folders import write_atomically
 from .lesson import Lesson
 from .source import read_text
 from .sweep_axis import LARGEST_VALUE
+from .sweep_csv import sweep_csv
 from .sweep_results import FORMAT, Series, Sweep
 
 
@@ -26,8 +27,6 @@ def sweep_json(sweep: Sweep) -> bytes:
 
 def save_sweep(sweep: Sweep, path: Path) -> None:
     """Writes CSV if the name ends in .csv, and JSON otherwise."""
-    from .sweep_csv import sweep_csv
-
     data = sweep_csv(sweep).encode("utf-8-sig") if path.suffix.lower() == ".csv" else sweep_json(sweep)
     try:
         write_atomically(path, data)
@@ -67,7 +66,9 @@ def _require_consistent(sweep: Sweep) -> None:
     for number, point in enumerate(sweep.points, 1):
         if point.series not in names:
             raise ValueError(f"point {number} is of '{point.series}', which is not a series")
-        if len(point.at) != len(values) or not all(map(set.__contains__, values, point.at)):
+        if len(point.at) != len(values) or any(
+            at not in axis for at, axis in zip(point.at, values, strict=True)
+        ):
             raise ValueError(f"point {number} does not lie on the axes")
         if (point.timing is None) == (point.failure is None):
             raise ValueError(f"point {number} needs either a timing or a failure")

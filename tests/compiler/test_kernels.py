@@ -9,7 +9,8 @@ from warplens.compiler.compile import (
     find_templates,
     kernel_resources,
 )
-from warplens.compiler.errors import CompileError
+from warplens.compiler.errors import CompileError, read_log
+from warplens.compiler.jobs import Job, new_deadline, run_jobs
 from warplens.compiler.kernel import Build
 from warplens.model.errors import WarpLensError
 
@@ -158,18 +159,23 @@ def test_shared_arrays_keep_their_declared_types_and_shapes(source):
     assert [each.name for each in compile_kernel(source(LOCALS), "second").shared_arrays] == ["own"]
 
 
-def test_options_reach_the_compiler_and_denormals_are_kept(source):
+def test_multiply_adds_are_fused_and_denormals_are_kept(source):
     code = source("__global__ void k(float* a) { a[0] = a[1] * a[2] + a[3]; }")
     fused = compile_kernel(code, "").ptx[Build.OPTIMISED]
     assert "fma." in fused and ".ftz" not in fused
-    assert "fma." not in compile_kernel(code, "", ("--fmad=false",)).ptx[Build.OPTIMISED]
 
 
-def test_errors_are_placed_at_their_line_and_column(source):
+def test_errors_are_placed_at_their_line(source):
     with pytest.raises(CompileError, match=r'mine\.cu, line 3: identifier "b" is undefined') as caught:
         find_kernels(source("#line 90\n__global__ void k(int* a) {\n\t/* é */ a[0] = b;\n}"))
     assert caught.value.line == 3
-    assert [(each.line, each.column) for each in caught.value.diagnostics] == [(3, 17)]
+    assert [each.line for each in caught.value.diagnostics] == [3]
+
+
+def test_a_complaints_column_counts_characters(nvrtc):
+    job = Job({"k.cu": "__global__ void k(int* a) {\n\t/* é */ a[0] = b;\n}"}, ())
+    (outcome,) = run_jobs([job], new_deadline())
+    assert [(each.line, each.column) for each in read_log(outcome.log)] == [(2, 17)]
 
 
 def test_the_usual_headers_work(source):

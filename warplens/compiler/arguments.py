@@ -1,5 +1,6 @@
 """Turns a launch's arguments into the bytes that the kernel's signature asks for."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -78,7 +79,7 @@ def _number(what: str, dtype: np.dtype, value: Number | str) -> bytes:
         raise WarpLensError(f"{what} takes a number, not the buffer '{value}'.")
     if dtype.kind == "f":
         largest = float(np.finfo(dtype).max)
-        if largest < abs(value) != float("inf"):
+        if abs(value) > largest and not math.isinf(value):
             raise WarpLensError(f"{what} cannot hold {value}: its range is ±{largest:.6g}.")
         return dtype.type(value).tobytes()
     if isinstance(value, float) and not value.is_integer():

@@ -2,11 +2,9 @@
 
 import functools
 import re
-import time
 
 import msgspec
 
-from ..model import limits
 from ..model.errors import WarpLensError
 from . import cache
 from .errors import CompileError, place, read_log
@@ -30,13 +28,13 @@ def _assemble(name: str, encoded: bytes, architecture: str) -> Assembly:
     key = cache.digest(encoded, architecture)
     if stored := cache.load(key):
         return msgspec.msgpack.decode(stored, type=Assembly)
-    from .jobs import Job, run_jobs
+    from .jobs import Job, new_deadline, run_jobs  # only now: a cached compile starts sooner without it
 
     program = msgspec.msgpack.decode(encoded, type=Program)
     # From the driver's own cache the code would come without the assembler's report.
     options = (f"-arch={architecture}", *program.options, "-lineinfo", "--ptxas-options=-v", "--no-cache")
     job = Job(program.files, options, program.expressions, "CUBIN")
-    (outcome,) = run_jobs([job], time.monotonic() + limits.COMPILE_SECONDS, lambda: False)
+    (outcome,) = run_jobs([job], new_deadline())
     if outcome.code is None:
         diagnostics = [place(complaint, ()) for complaint in read_log(outcome.log)]
         raise CompileError(name, diagnostics, f"It was being compiled for {architecture}.")
@@ -51,4 +49,4 @@ def _resources(report: str) -> Resources:
         found = re.search(rf"(\d+) {unit}", report)
         return int(found[1]) if found else 0
 
-    return Resources(figure("registers"), figure("bytes smem"), figure("bytes stack frame"))
+    return Resources(figure("registers"), figure("bytes smem"))

@@ -1,19 +1,18 @@
 """Compiles a file's two builds, taking out the host code that NVRTC rejects until the rest goes through."""
 
 import re
-import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ..model import limits
 from ..model.errors import WarpLensError
+from ..model.progress import IsCancelled, never_cancelled
 from .debug_info import describe_kernels, without_folders
 from .draft import Draft
 from .dwarf import without_dwarf
 from .errors import read_log
 from .headers import File
-from .jobs import Job, run_jobs
+from .jobs import Job, Outcome, new_deadline, run_jobs
 from .kernel import Build
 from .module import Module, Program
 from .shared_arrays import with_witnesses
@@ -33,33 +32,11 @@ def build_module(
     files: Sequence[File],
     defines: Sequence[str],
     instantiation: str,
-    options: Sequence[str],
-    cancelled: Callable[[], bool],
+    cancelled: IsCancelled = never_cancelled,
 ) -> Module:
     """`instantiation` names one template with its arguments; without it, the file's launches name them."""
-    deadline = time.monotonic() + limits.COMPILE_SECONDS
-    for define in defines:
-        if not _DEFINE.fullmatch(define):
-            raise WarpLensError(f"Cannot read the definition '{define}': write NAME or NAME=VALUE.")
     draft = Draft(files, defines, instantiation)
-    options = (*_OPTIONS, *(f"-D{define}" for define in defines), *options)
-    # The option exists only on Linux, so it is given only where it is needed.
-    options += ("--device-int128",) * any("int128" in file.text for file in files)
-    target = (f"-arch={SIMULATED_ARCHITECTURE}", *options)
-    for round in range(_MOST_ROUNDS + 1):
-        program = Program(draft.texts(), options, tuple(draft.expressions))
-        witnessed = program.files | {file.name: with_witnesses(file.text) for file in draft.files}
-        debug_job = Job(witnessed, (*target, "-G"), program.expressions)
-        optimised, debug = run_jobs(
-            [Job(program.files, (*target, "-lineinfo"), program.expressions), debug_job], deadline, cancelled
-        )
-        if optimised.code is not None and debug.code is None:
-            (debug,) = run_jobs([replace(debug_job, files=program.files)], deadline, cancelled)
-        if optimised.code is not None and debug.code is not None:
-            break
-        complaints = read_log(debug.log if optimised.code else optimised.log)
-        if round == _MOST_ROUNDS or not draft.mend([each for each in complaints if each.severity == "error"]):
-            raise draft.failure(complaints)
+    program, optimised, debug = _compile_mending(draft, _options(files, defines), cancelled)
     assert optimised.code is not None and debug.code is not None
     debug_ptx = without_folders(debug.code.decode(errors="replace"))
     ptx = {
@@ -72,6 +49,40 @@ def build_module(
     if draft.left_out and all(kernel.in_header for kernel in kernels) and not instantiation:
         raise draft.nothing_left()
     return Module(kernels, ptx, program, template_names(files), draft.left_out).with_ptx(ptx)
+
+
+def _options(files: Sequence[File], defines: Sequence[str]) -> tuple[str, ...]:
+    options = list(_OPTIONS)
+    for define in defines:
+        if not _DEFINE.fullmatch(define):
+            raise WarpLensError(f"Cannot read the definition '{define}': write NAME or NAME=VALUE.")
+        options.append(f"-D{define}")
+    # The option exists only on Linux, so it is given only where it is needed.
+    if any("int128" in file.text for file in files):
+        options.append("--device-int128")
+    return tuple(options)
+
+
+def _compile_mending(
+    draft: Draft, options: tuple[str, ...], cancelled: IsCancelled
+) -> tuple[Program, Outcome, Outcome]:
+    """What NVRTC accepted in the end, with its optimised build and its debug build."""
+    deadline = new_deadline()
+    target = (f"-arch={SIMULATED_ARCHITECTURE}", *options)
+    for _ in range(_MOST_ROUNDS):
+        program = Program(draft.texts(), options, tuple(draft.expressions))
+        witnessed = program.files | {file.name: with_witnesses(file.text) for file in draft.files}
+        optimised_job = Job(program.files, (*target, "-lineinfo"), program.expressions)
+        debug_job = Job(witnessed, (*target, "-G"), program.expressions)
+        optimised, debug = run_jobs([optimised_job, debug_job], deadline, cancelled)
+        if optimised.code is not None and debug.code is None:  # perhaps only the witnesses were at fault
+            (debug,) = run_jobs([replace(debug_job, files=program.files)], deadline, cancelled)
+        if optimised.code is not None and debug.code is not None:
+            return program, optimised, debug
+        complaints = read_log(debug.log if optimised.code else optimised.log)
+        if not draft.mend([each for each in complaints if each.severity == "error"]):
+            break
+    raise draft.failure(complaints)
 
 
 def _without_unused_variables(ptx: str) -> str:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from .dwarf import Attribute, Entry, Location, Tag
 from .kernel import Member, Parameter
 
@@ -48,12 +50,12 @@ def scalar_dtype(type: Entry) -> str:
 
 
 def _fields(record: Entry) -> list[tuple[Entry, int]]:
-    fields = [
-        (child, where.offset if isinstance(where, Location) else where or 0)
-        for child in record.children
-        if child.tag in (Tag.MEMBER, Tag.INHERITANCE)
-        and ((where := child.get(Attribute.MEMBER_LOCATION)) is not None or record.tag == Tag.UNION)
-    ]
+    """Each with its offset. A static member has none, and is left out; a union counts as its first."""
+    fields = []
+    for child in record.children:
+        where = child.get(Attribute.MEMBER_LOCATION)
+        if child.tag in (Tag.MEMBER, Tag.INHERITANCE) and (where is not None or record.tag == Tag.UNION):
+            fields.append((child, where.offset if isinstance(where, Location) else where or 0))
     return fields[:1] if record.tag == Tag.UNION else fields
 
 
@@ -75,8 +77,8 @@ def as_array(type: Entry) -> tuple[str, tuple[int, ...]]:
         dtype, shape = as_array(type_of(type))
         return dtype, _sides(type) + shape
     dtypes = _scalars_in(type)
-    dtype = (len(dtypes) == 1 and dtypes.pop()) or "uint8"
-    width = size_of(type) * 8 // int(dtype.lstrip("abcdefghijklmnopqrstuvwxyz") or 8)
+    dtype = dtypes.pop() if len(dtypes) == 1 and "" not in dtypes else "uint8"
+    width = size_of(type) // np.dtype(dtype).itemsize
     return dtype, (width,) if width > 1 else ()
 
 

@@ -31,21 +31,23 @@ def describe_kernels(debug_ptx: str, files: Sequence[File], names: Mapping[str, 
         if entry.tag == Tag.FUNCTION and Attribute.LOW_PC in entry.attributes
     }
     _, *parts = _FUNCTION.split(code)
-    mentions: dict[str, set[str]] = {}
-    for symbol, body in zip(parts[1::3], parts[2::3], strict=True):
-        # What follows the function's end declares the next one's variables.
-        mentions[symbol] = set(re.findall(r"[\w$]+", body.partition("$L__func_end")[0]))
+    kinds, symbols, bodies = parts[::3], parts[1::3], parts[2::3]
+    entries = dict.fromkeys(symbol for kind, symbol in zip(kinds, symbols, strict=True) if kind == "entry")
+    # What follows a function's end declares the next one's variables.
+    mentions = {
+        symbol: set(re.findall(r"[\w$]+", body.partition("$L__func_end")[0]))
+        for symbol, body in zip(symbols, bodies, strict=True)
+    }
     variables = {symbol: _variables(symbol, function, main, dwarf) for symbol, function in functions.items()}
     shared_arrays = read_shared_arrays(code, dwarf)
     kernels = []
-    for entry in dict.fromkeys(
-        symbol for kind, symbol in zip(parts[::3], parts[1::3], strict=True) if kind == "entry"
-    ):
+    for entry in entries:
         function = functions.get(entry)
         if function is None or (file := numbered.get(function.get(Attribute.FILE))) is None:
             continue  # a library's own kernel
         reached = _reached(entry, mentions)
         own = _variables(entry, function, main, dwarf, with_parameters=False)
+        called = [each for symbol in variables if symbol in reached - {entry} for each in variables[symbol]]
         kernels.append(
             Kernel(
                 name=names.get(entry) or _namespace(entry) + re.sub(r",\s*", ", ", function.name),
@@ -54,10 +56,7 @@ def describe_kernels(debug_ptx: str, files: Sequence[File], names: Mapping[str, 
                 parameters=_parameters(function),
                 ptx={},
                 source_file=MAIN_FILE,
-                variables=own
-                + tuple(
-                    each for symbol in variables if symbol in reached - {entry} for each in variables[symbol]
-                ),
+                variables=(*own, *called),
                 shared_arrays=tuple(array for array in shared_arrays if array.symbol in reached),
                 in_header=file.name != MAIN_FILE,
             )
@@ -79,14 +78,12 @@ def _reached(entry: str, mentions: Mapping[str, set[str]]) -> set[str]:
 def _parameters(function: Entry) -> tuple[Parameter, ...]:
     declared = [child for child in function.children if child.tag == Tag.PARAMETER]
     counts = Counter(entry.name for entry in declared)
-    return tuple(
+    parameters = []
+    for position, entry in enumerate(declared):
         # An unnamed parameter, and each of a pack, goes by its position.
-        parameter(
-            entry.name if entry.name and counts[entry.name] == 1 else f"{entry.name or 'arg'}{position}",
-            type_of(entry),
-        )
-        for position, entry in enumerate(declared)
-    )
+        name = entry.name if entry.name and counts[entry.name] == 1 else f"{entry.name or 'arg'}{position}"
+        parameters.append(parameter(name, type_of(entry)))
+    return tuple(parameters)
 
 
 def _variables(

@@ -7,6 +7,8 @@ from typing import Literal
 
 from .lexing import bare_code, closing
 
+Kind = Literal["function", "prototype", "class", "other", "unfinished"]
+
 _DEEPEST = 40
 _LONGEST_HEAD = 8000
 _START = re.compile(r"(?:[\s;}]|\b(?:public|private|protected)\s*+:(?!:))*+")
@@ -21,7 +23,7 @@ _CLASS = re.compile(r"\b(?:struct|class|union)\b[^(=]*+$")
 
 @dataclass(frozen=True)
 class Declaration:
-    kind: Literal["function", "prototype", "class", "other", "unfinished"]
+    kind: Kind
     start: int
     end: int
     body: int  # where its braces open, or its end if it has none
@@ -54,7 +56,7 @@ def _scope(code: str, at: int, end: int, namespace: str, member: bool, depth: in
     while (start := _skip(code, at, end)) < end:
         at = body = _next_stop(code, start, end)
         template, head = _split_head(code[start : min(body, start + _LONGEST_HEAD)])
-        kind: Literal["function", "prototype", "class", "other", "unfinished"] = "other"
+        kind: Kind = "other"
         if body < end and code[body] == "{":
             at = closing(code, body) or end
             if at < end and depth < _DEEPEST and (inner := _NAMESPACE.search(head)):
@@ -71,7 +73,8 @@ def _scope(code: str, at: int, end: int, namespace: str, member: bool, depth: in
                 at = _end_of_statement(code, at + 1, end)
         elif _takes_parameters(head):
             kind = "prototype"
-        kind = kind if at < end and (kind == "function" or code[at] == ";") else "unfinished"
+        if at >= end or (kind != "function" and code[at] != ";"):
+            kind = "unfinished"
         at = min(at + 1, end)
         found.append(Declaration(kind, start, at, body, head, template, namespace, member))
     return found

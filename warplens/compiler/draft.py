@@ -33,6 +33,7 @@ class Draft:
         self.left_out: dict[str, str] = {}  # the kernels among those
         self._removed: list[tuple[set[str], Complaint]] = []  # the names that went with each declaration
         self.files = [replace(file, text=without_host_functions(file.text, self._marks)) for file in files]
+        # The template instances to compile, and whether each is launched or asked for, rather than guessed.
         self.expressions = {instantiation: True} if instantiation else instantiations(files, defines)
 
     def texts(self) -> dict[str, str]:
@@ -40,6 +41,7 @@ class Draft:
         return texts | stand_in_headers(texts.values(), self._additions)
 
     def mend(self, errors: list[Complaint]) -> bool:
+        """Whether anything changed, so that another compile is worth trying."""
         return self._supply_names(errors) or self._remove_declarations(errors) or self._drop_instances(errors)
 
     def _supply_names(self, errors: list[Complaint]) -> bool:
@@ -123,7 +125,8 @@ class Draft:
             for each in causes + complaints
             if not _AFTERMATH.match(each.message)
         ]
-        shown = shown if any(each.severity == "error" for each in shown) else complaints
+        if not any(each.severity == "error" for each in shown):
+            shown = complaints
         diagnostics = dict.fromkeys(place(complaint, self._originals) for complaint in shown)
         return CompileError(self._originals[0].title, list(diagnostics), "\n".join(advice))
 

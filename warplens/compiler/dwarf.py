@@ -14,7 +14,6 @@ class Tag(IntEnum):
     CLASS = 0x02
     ENUMERATION = 0x04
     PARAMETER = 0x05
-    BLOCK = 0x0B
     MEMBER = 0x0D
     POINTER = 0x0F
     REFERENCE = 0x10

@@ -8,6 +8,8 @@ from typing import Literal
 from ..model.errors import WarpLensError
 from .headers import MAIN_FILE, File
 
+Severity = Literal["error", "warning"]
+
 _SHOWN = 5
 _COMPLAINT = re.compile(
     r"^(?P<file>\S.*?)\((?P<line>\d+)\): (?:\w+ )?(?P<severity>error|warning)(?: #[\w-]+)?: "
@@ -21,8 +23,7 @@ _CALLER = re.compile(r"at line (\d+)(?: of (\S+))?$", re.M)
 @dataclass(frozen=True)
 class Diagnostic:
     line: int  # of the user's file, from 1; 0 if no line is at fault
-    column: int  # from 1; 0 if unknown
-    severity: Literal["error", "warning"]
+    severity: Severity
     message: str
 
 
@@ -32,8 +33,8 @@ class Complaint:
 
     file: str
     line: int
-    column: int
-    severity: Literal["error", "warning"]
+    column: int  # from 1; 0 if unknown
+    severity: Severity
     message: str
     callers: tuple[tuple[str, int], ...] = ()  # the files and lines that instantiate the template at fault
     instantiating: tuple[str, ...] = ()  # the functions that were being instantiated
@@ -66,7 +67,7 @@ def read_log(log: str) -> list[Complaint]:
         callers = tuple(
             (file or found["file"], int(line)) for line, file in _CALLER.findall(found["context"])
         )
-        severity: Literal["error", "warning"] = "error" if found["severity"] == "error" else "warning"
+        severity: Severity = "error" if found["severity"] == "error" else "warning"
         instantiating = tuple(_INSTANCE.findall(found["context"]))
         # The caret is indented by bytes, not by characters.
         column = len(caret[1].encode()[: len(caret[2])].decode(errors="ignore")) + 1 if caret else 0
@@ -84,9 +85,9 @@ def read_log(log: str) -> list[Complaint]:
 def place(complaint: Complaint, files: Sequence[File]) -> Diagnostic:
     """A fault in a header is shown at the line that uses its template, or else at its include."""
     if complaint.file == MAIN_FILE:
-        return Diagnostic(complaint.line, complaint.column, complaint.severity, complaint.message)
+        return Diagnostic(complaint.line, complaint.severity, complaint.message)
     header = next((file for file in files if file.name == complaint.file), None)
     line = next((line for file, line in complaint.callers if file == MAIN_FILE), header.line if header else 0)
     title = header.title if header else re.split(r"[/\\]", complaint.file)[-1]
     where = f"in {title}, line {complaint.line}: " if "." in title else ""
-    return Diagnostic(line, 0, complaint.severity, where + complaint.message)
+    return Diagnostic(line, complaint.severity, where + complaint.message)

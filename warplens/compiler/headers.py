@@ -8,7 +8,7 @@ from ..model import limits
 from ..model.errors import WarpLensError
 from ..model.local_headers import INCLUDED, find_header, included_name
 from ..model.source import Source, read_text
-from .lexing import DIRECTIVE, spaces, without_comments
+from .lexing import DIRECTIVE, without_comments
 
 MAIN_FILE = "warplens-source.cu"
 ALL_OF_CUB = "warplens-cub.cuh"
@@ -58,10 +58,8 @@ def _follow_includes(file: File, folders: tuple[str, ...], files: list[File]) ->
         target = directive["word"] == "include" and INCLUDED.match(text, directive.start("rest"))
         if not target and directive["word"] != "line":
             continue
-        start, end = (
-            directive.start(),
-            target.end() if target else directive.start() + len(directive[0].rstrip()),
-        )
+        start = directive.start()
+        end = target.end() if target else start + len(directive[0].rstrip())
         line += text.count("\n", done, start)
         name = ""
         if target:
@@ -74,7 +72,8 @@ def _follow_includes(file: File, folders: tuple[str, ...], files: list[File]) ->
                 name = _add(path, wanted, file.line or line, files)
             elif target["quoted"] and not _HOST_HEADER.fullmatch(wanted):
                 missing.append(wanted)
-        pieces += [text[done:start], (name and f"#include <{name}>") + spaces(text[start:end]).strip(" ")]
+        include = f"#include <{name}>" if name else ""
+        pieces += [text[done:start], include, "\n" * text.count("\n", start, end)]
         line += text.count("\n", start, end)
         done = end
     return replace(file, text="".join(pieces) + text[done:], missing=tuple(missing))

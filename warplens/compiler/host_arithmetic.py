@@ -25,8 +25,10 @@ class Term:
         return call("int", self) if self.real else self
 
     def expression(self) -> Expression:
-        text = ast.unparse(self.tree)
-        return self.tree.value if isinstance(self.tree, ast.Constant) else text  # type: ignore[return-value]
+        match self.tree:
+            case ast.Constant(int() | float() as value):
+                return value
+        return ast.unparse(self.tree)
 
 
 def name(text: str, real: bool = False) -> Term:

@@ -59,9 +59,8 @@ def without_host_functions(text: str, marks: frozenset[str]) -> str:
     dropped, kept = [], []
     for function in host_functions(text, marks):
         if _CONSTEXPR.search(function.head.partition("(")[0]):
-            kept += [
-                found.end() for found in _CONSTEXPR.finditer(bare_code(text), function.start, function.body)
-            ][:1]
+            if found := _CONSTEXPR.search(bare_code(text), function.start, function.body):
+                kept.append(found.end())
         else:
             dropped.append((function.start, function.end))
     text = blank_code(text, dropped)

@@ -68,7 +68,7 @@ class HostValues:
             sides = split_arguments(listed[1] or listed[2] or "")
             return self.term(sides[axis], place).whole() if axis < len(sides) else arithmetic.number(1)
         meaning = self._names.meaning(code, place) if code.isidentifier() else None
-        if meaning and (meaning.type == "dim3" or meaning.code.startswith("dim3")):
+        if meaning and meaning.is_dim3:
             member = f"{code}.{'xyz'[axis]}"
             if (member, place.function) in self._aliases:
                 return self._aliases[member, place.function]
@@ -90,7 +90,7 @@ class HostValues:
                 return self._variable(name, place)
             case ast.Attribute(ast.Name(name), "x" | "y" | "z" as axis):
                 meaning = self._names.meaning(name, place)
-                if meaning and (meaning.type == "dim3" or meaning.code.startswith("dim3")):
+                if meaning and meaning.is_dim3:
                     return self._side(name, place, "xyz".index(axis))
             case ast.UnaryOp(ast.Invert(), operand) | ast.Call(ast.Name("float" | "double"), [operand]):
                 return Term(self._node(operand, place).tree, True)
@@ -124,11 +124,11 @@ class HostValues:
 
     def _expand(self, name: str, arguments: list[Term], place: Place) -> Term:
         """A macro such as CEIL_DIV, or a function that is one return statement."""
-        parameters, body = self._names.macros.get(name) or self._names.one_liner(name)
-        if parameters is None or len(parameters) != len(arguments):
+        macro = self._names.macros.get(name) or self._names.one_liner(name)
+        if not macro or macro.parameters is None or len(macro.parameters) != len(arguments):
             raise NotPlain
-        bound = {(each, place.function): term for each, term in zip(parameters, arguments, strict=True)}
-        return HostValues(self._names, {**self._aliases, **bound}, self._per_element).term(body, place)
+        bound = {(each, place.function): term for each, term in zip(macro.parameters, arguments, strict=True)}
+        return HostValues(self._names, {**self._aliases, **bound}, self._per_element).term(macro.body, place)
 
     def size_of(self, type: str, place: Place) -> int:
         plain = self.type_name(type, place)
@@ -139,7 +139,9 @@ class HostValues:
 
     def type_name(self, type: str, place: Place) -> str:
         """The type behind a typedef, a macro or a host function's template parameter."""
-        return list(same_values(self._names, " ".join(re.sub(r"\bconst\b", "", type).split()), place))[-1][0]
+        unqualified = " ".join(re.sub(r"\bconst\b", "", type).split())
+        *_, (name, _) = same_values(self._names, unqualified, place)
+        return name
 
 
 def same_values(names: HostNames, code: str, place: Place) -> Iterator[tuple[str, Place]]:

@@ -6,7 +6,7 @@ import pickle
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal, cast
@@ -16,6 +16,7 @@ import psutil
 from ..model import limits
 from ..model.errors import Cancelled, WarpLensError
 from ..model.processes import start_python
+from ..model.progress import IsCancelled, never_cancelled
 from .nvrtc import require_nvrtc
 
 _KEPT_WORKERS = 2  # one for each build
@@ -75,7 +76,7 @@ class _Worker:
 class _Watchdog(threading.Thread):
     """Kills the workers when their work is no longer wanted, or passes a limit."""
 
-    def __init__(self, workers: list[_Worker], deadline: float, cancelled: Callable[[], bool]) -> None:
+    def __init__(self, workers: list[_Worker], deadline: float, cancelled: IsCancelled) -> None:
         super().__init__(daemon=True)
         self._workers, self._deadline, self._cancelled = workers, deadline, cancelled
         self.finished = threading.Event()
@@ -107,8 +108,13 @@ _idle: list[_Worker] = []
 _idle_lock = threading.Lock()
 
 
-def run_jobs(jobs: Sequence[Job], deadline: float, cancelled: Callable[[], bool]) -> list[Outcome]:
-    """`deadline` is a time.monotonic(). `cancelled` is called from another thread."""
+def new_deadline() -> float:
+    """For a compile that starts now, however many jobs it takes."""
+    return time.monotonic() + limits.COMPILE_SECONDS
+
+
+def run_jobs(jobs: Sequence[Job], deadline: float, cancelled: IsCancelled = never_cancelled) -> list[Outcome]:
+    """`cancelled` is called from another thread."""
     workers: list[_Worker] = []
     watchdog = _Watchdog(workers, deadline, cancelled)
     outcomes = []
@@ -132,7 +138,7 @@ def start_workers() -> None:
     """Ahead of need: a worker's first compile takes several times as long as its later ones."""
     job = Job({"empty.cu": "__global__ void empty() {}"}, ())
     with contextlib.suppress(WarpLensError, Cancelled):
-        run_jobs([job] * _KEPT_WORKERS, time.monotonic() + limits.COMPILE_SECONDS, lambda: False)
+        run_jobs([job] * _KEPT_WORKERS, new_deadline())
 
 
 def _take_worker() -> _Worker:

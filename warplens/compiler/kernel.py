@@ -83,4 +83,3 @@ class Resources:
 
     registers: int
     shared_bytes: int
-    local_bytes: int

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,7 @@ from .host_arithmetic import NotPlain, Term, if_plain
 from .host_names import HostNames, Place
 from .host_values import HostValues, Variable, same_values
 from .launch_site import LaunchSite
-from .lexing import closing, line_at, split_arguments
+from .lexing import inside, line_at, split_arguments, statement_before
 from .python_launches import python_launches
 from .signatures import Declared, Signature, kernel_signatures
 
@@ -37,16 +38,12 @@ def cuda_launches(files: Sequence[File], defines: Sequence[str]) -> tuple[Launch
     names, signatures = HostNames(files, defines), kernel_signatures(files)
     sites = []
     for found in itertools.islice(_CONFIGURATION.finditer(names.code), _MOST_SITES):
-        before = re.split(r"[;{}]", names.code[max(found.start() - 300, 0) : found.start()])[-1]
+        before = statement_before(names.code, found.start())
         configuration = split_arguments(found["configuration"])
-        arguments = split_arguments(names.code[found.end() : closing(names.code, found.end() - 1) or 0])
+        arguments = split_arguments(inside(names.code, found.end() - 1))
         callees = (_CALLEE.match(before, word.start()) for word in re.finditer(r"\w+", before))
         for callee, signature in itertools.product(filter(None, callees), signatures):
-            fits = (
-                sum(not each.has_default for each in signature.parameters)
-                <= len(arguments)
-                <= len(signature.parameters)
-            )
+            fits = signature.accepts(len(arguments))
             if callee[1] == signature.name and len(configuration) >= 2 and (fits or not arguments):
                 with contextlib.suppress(NotPlain):
                     reader = _Reader(names, names.place(found.start()), signature, arguments)
@@ -84,7 +81,7 @@ class _Reader:
             arguments=tuple(
                 None if parameter.pointer else self._number(code) for parameter, code in self._passed
             ),
-            elements=tuple(if_plain(lambda each=each: self._elements(*each)) for each in self._passed),  # type: ignore[misc]
+            elements=tuple(if_plain(functools.partial(self._elements, *each)) for each in self._passed),
         )
 
     def _variables(self, code: str) -> Iterator[Variable]:
@@ -107,15 +104,15 @@ class _Reader:
             raise NotPlain
         for name, place in same_values(self._names, code, self._place):
             allocations = [
-                (where, arguments[1])
-                for where, _, arguments in self._names.calls(_ALLOCATORS)
-                if len(arguments) > 1
-                and re.sub(r"^.*&|[()\s]", "", arguments[0]) == name
-                and where.function == place.function
-                and where.position < place.position
+                call
+                for call in self._names.calls(_ALLOCATORS)
+                if len(call.arguments) > 1
+                and re.sub(r"^.*&|[()\s]", "", call.arguments[0]) == name
+                and call.place.function == place.function
+                and call.place.position < place.position
             ]
             if allocations:
-                where, size = allocations[-1]
+                where, size = allocations[-1].place, allocations[-1].arguments[1]
                 values = HostValues(self._names, self._aliases, per_element=True)
                 term = values.term(size, where).whole()
                 if values.saw_sizeof:
@@ -132,10 +129,9 @@ class _Reader:
                 break
             argument = self._template_argument(parameter, given[position] if position < len(given) else "")
             if not argument:
-                return self._signature.namespace + self._signature.name
+                return self._signature.full_name
             arguments.append(argument)
-        signature = self._signature
-        return signature.instance(arguments) if signature.template else signature.namespace + signature.name
+        return self._signature.instance(arguments) if self._signature.template else self._signature.full_name
 
     def _template_argument(self, parameter: Declared, code: str) -> str:
         if parameter.is_type:

@@ -90,6 +90,16 @@ def closing(code: str, opening: int) -> int | None:
     return None
 
 
+def inside(code: str, opening: int) -> str:
+    """What the bracket at `opening` encloses; nothing if it is never closed."""
+    return code[opening + 1 : closing(code, opening) or opening]
+
+
+def statement_before(code: str, position: int) -> str:
+    """The statement that holds `position`, up to there, or its last few hundred characters."""
+    return re.split(r"[;{}]", code[max(position - 300, 0) : position])[-1]
+
+
 def split_arguments(code: str) -> list[str]:
     """Splits `f(a, b), pair<int, int>(), n < 3` at its outer commas."""
     parts, start, at = [], 0, 0

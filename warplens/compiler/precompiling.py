@@ -17,9 +17,10 @@ from ..model.request import Request
 from ..model.source import Source
 from .assembling import assemble
 from .building import build_module
-from .compile import instantiation_in, module_key
+from .compile import module_key
 from .headers import gather_files
 from .module import Module, decode, encode
+from .naming import instantiation_in
 from .shipped import FOLDER, SUFFIX
 
 _ARCHITECTURES = tuple(device.architecture for device in DEVICES)
@@ -38,9 +39,7 @@ class Form:
         return module is None or set(module.resources) != set(_ARCHITECTURES)
 
     def compile(self) -> Module:
-        return build_module(
-            gather_files(self.source), self.source.defines, self.instantiation, (), lambda: False
-        )
+        return build_module(gather_files(self.source), self.source.defines, self.instantiation)
 
     def write(self) -> None:
         module = self.compile()
@@ -58,7 +57,7 @@ def forms_of(lesson: Lesson) -> list[Form]:
         launches = make_plan(Request(lesson, variant.name)).launches
         for name in ("", *(each.kernel for each in variant.launches), *(each.kernel for each in launches)):
             instantiation = instantiation_in(name)
-            key = module_key(gather_files(source), source.defines, instantiation, ())
+            key = module_key(gather_files(source), source.defines, instantiation)
             path = Path(lesson.folder, FOLDER, f"{Path(source.name).stem}.{key}{SUFFIX}")
             forms[path] = Form(path, source, instantiation)
     return list(forms.values())

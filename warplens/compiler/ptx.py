@@ -33,10 +33,6 @@ _NAME = re.compile(r"(?<![\w$%.#])[A-Za-z_$%][\w$]*(?![\w$#])")
 _SPACES = ("global", "const", "shared", "local", "param")
 
 
-class PtxError(WarpLensError):
-    pass
-
-
 class Location(NamedTuple):
     file: int
     line: int
@@ -124,7 +120,7 @@ def _note_file(token: str, module: Module) -> None:
 def _function(header: str) -> Function:
     match = _HEADER.search(header)
     if not match:
-        raise PtxError(f"Cannot read the PTX function '{header[:80]}'.")
+        raise WarpLensError(f"Cannot read the PTX function '{header[:80]}'.")
     results, parameters = (
         [declared for text in (group or "").split(",") if (declared := _declaration(text.strip()))]
         for group in (match[2], match[4])
@@ -173,7 +169,8 @@ def _read_body(function: Function, tokens: Iterator[tuple[str, str]], module: Mo
             if location := _location(token, places):
                 body.append(location)
         elif token.startswith(".reg"):
-            names.update(_register_names(token) if len(scopes) > 1 else ())
+            if len(scopes) > 1:  # only an inner scope's are renamed
+                names.update(_register_names(token))
         elif token.startswith(".branchtargets") and body and isinstance(body[-1], Label):
             body[-1] = Label(body[-1].name, tuple(split_list(token.removeprefix(".branchtargets"))))
         elif token.startswith("."):
@@ -183,8 +180,8 @@ def _read_body(function: Function, tokens: Iterator[tuple[str, str]], module: Mo
         elif match := _STATEMENT.fullmatch(token):
             body.append(Statement(match[3], match[4].strip(), match[2] or "", bool(match[1])))
         else:
-            raise PtxError(f"Cannot read the PTX statement '{token[:80]}'.")
-    raise PtxError(f"The PTX function {function.name} has no end.")
+            raise WarpLensError(f"Cannot read the PTX statement '{token[:80]}'.")
+    raise WarpLensError(f"The PTX function {function.name} has no end.")
 
 
 def _location(token: str, places: dict[tuple[int, ...], Location]) -> Location | None:
@@ -205,11 +202,13 @@ def _rename(function: Function, start: int, names: set[str], suffix: str) -> Non
     """Makes the names declared in an inner scope unique in their function."""
 
     def unique(text: str) -> str:
-        return _NAME.sub(lambda match: match[0] + suffix * (match[0] in names), text)
+        return _NAME.sub(lambda match: match[0] + suffix if match[0] in names else match[0], text)
 
+    if not names:
+        return
     for name in names & function.declarations.keys():
         function.declarations[name + suffix] = replace(function.declarations.pop(name), name=name + suffix)
-    for position in range(start, len(function.body) if names else start):
+    for position in range(start, len(function.body)):
         item = function.body[position]
         if isinstance(item, Statement):
             function.body[position] = Statement(

@@ -25,7 +25,7 @@ def python_launches(path: Path, signatures: Sequence[Signature]) -> tuple[Launch
     for node in ast.walk(file.tree):
         if isinstance(node, ast.Call) and (kernel := _kernel_name(file, node.func)):
             for signature in signatures:
-                if signature.namespace + signature.name == kernel.partition("<")[0]:
+                if signature.full_name == kernel.partition("<")[0]:
                     with contextlib.suppress(NotPlain, RecursionError):
                         sites.append(_site(file, node, kernel, signature))
                     break

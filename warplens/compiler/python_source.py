@@ -52,13 +52,13 @@ def _place(lines: list[str], first: int, last: int, originals: list[str], placed
     for line in lines:
         if (escaped or len(lines) != last - first + 1) and line.strip():
             start = re.split(r"""[\\"'{}%$]""", line.strip())[0] or line.strip()[0]
-            joinable = row > first and not re.search("#|//", placed.get(row - 1, "") + line)
-            rows = [*range(row, min(row + 50, last) + 1), *[row - 1] * joinable]
+            rows = list(range(row, min(row + 50, last) + 1))
+            if row > first and not re.search("#|//", placed.get(row - 1, "") + line):
+                rows.append(row - 1)  # with no directive or comment, two lines may share one
             row = next((each for each in rows if each <= last and start in originals[each]), row)
         if line.strip() or first < row < last:
-            placed[row] = (
-                f"{placed.get(row, '').rstrip()} {line}" if placed.get(row, "").strip() else line or " "
-            )
+            earlier = placed.get(row, "").rstrip()
+            placed[row] = f"{earlier} {line}" if earlier else line or " "
         row += 1
 
 
@@ -75,20 +75,14 @@ def _filled(file: PythonFile, string: ast.expr) -> str:
         match node:
             case ast.BinOp(left, ast.Mod(), right) if file.resolve(left) is string:
                 given = file.resolve(right)
-                return _fill(
-                    file,
-                    text,
-                    _PERCENT_FIELD,
-                    given.elts if isinstance(given, ast.Tuple) else [given],
-                    _named(given),
-                )
+                positional = given.elts if isinstance(given, ast.Tuple) else [given]
+                return _fill(file, text, _PERCENT_FIELD, positional, _named(given))
             case ast.Call(ast.Attribute(owner, "format"), arguments) if file.resolve(owner) is string:
                 return _fill(file, text, _BRACE_FIELD, arguments, _named(node))
             case ast.Call(ast.Attribute(owner, "substitute" | "safe_substitute"), arguments):
                 template = file.resolve(owner)
-                if called_name(template) == "Template" and string in map(
-                    file.resolve, getattr(template, "args", [])
-                ):
+                texts = map(file.resolve, getattr(template, "args", []))
+                if called_name(template) == "Template" and string in texts:
                     named = _named(file.resolve(arguments[0])) if arguments else {}
                     return _fill(file, text, _DOLLAR_FIELD, [], named | _named(node))
             case ast.Call(ast.Attribute(owner, "replace"), [ast.Constant(str() as old), new]) if (

@@ -14,6 +14,7 @@ _OLD_PRINT = re.compile(r"^([ \t]*)print[ \t]+[^(\s=].*", re.M)
 _MOST_STEPS = 20_000
 _WHOLE = ("int", "intc", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
 _REAL = ("float", "float32", "float64", "double")
+_FUNCTIONS = ("ceil", "floor", "sqrt", "log2", "min", "max")
 
 
 def called_name(node: ast.expr) -> str:
@@ -25,11 +26,10 @@ def called_name(node: ast.expr) -> str:
 
 
 def without_cast(node: ast.expr) -> ast.expr:
-    return (
-        node.args[0]
-        if isinstance(node, ast.Call) and node.args and called_name(node) in _WHOLE + _REAL
-        else node
-    )
+    match node:
+        case ast.Call(_, [argument, *_]) if called_name(node) in _WHOLE + _REAL:
+            return argument
+    return node
 
 
 class PythonFile:
@@ -92,13 +92,6 @@ class PythonFile:
                 return self.term(argument, aliases).whole()
             case ast.Call(_, [argument]) if called_name(node) in _REAL:
                 return self.term(argument, aliases)
-            case ast.Call(_, arguments) if called_name(node) in (
-                "ceil",
-                "floor",
-                "sqrt",
-                "log2",
-                "min",
-                "max",
-            ):
+            case ast.Call(_, arguments) if called_name(node) in _FUNCTIONS:
                 return arithmetic.call(called_name(node), *(self.term(each, aliases) for each in arguments))
         raise NotPlain

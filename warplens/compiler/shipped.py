@@ -1,9 +1,9 @@
 """The compiled forms that built-in lessons ship with: a fast start, and no need for NVRTC."""
 
 import functools
-import importlib.resources
 from pathlib import Path
 
+from ..model.lesson_file import built_in_folder
 from .module import Module, decode
 
 FOLDER = "compiled"
@@ -20,5 +20,4 @@ def shipped_module(key: str) -> Module | None:
 @functools.cache
 def shipped_files() -> dict[str, Path]:
     """By key. A file is named SOURCE.KEY.ptxz."""
-    lessons = Path(str(importlib.resources.files("warplens.kernels")))
-    return {path.stem.rpartition(".")[2]: path for path in lessons.glob(f"*/{FOLDER}/*{SUFFIX}")}
+    return {path.stem.rpartition(".")[2]: path for path in built_in_folder().glob(f"*/{FOLDER}/*{SUFFIX}")}

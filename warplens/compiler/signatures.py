@@ -36,8 +36,15 @@ class Signature:
     template: tuple[Declared, ...]
     parameters: tuple[Declared, ...]
 
+    @property
+    def full_name(self) -> str:
+        return self.namespace + self.name
+
+    def accepts(self, arguments: int) -> bool:
+        return sum(not each.has_default for each in self.parameters) <= arguments <= len(self.parameters)
+
     def instance(self, arguments: Sequence[str]) -> str:
-        return f"{self.namespace}{self.name}<{', '.join(arguments)}>"
+        return f"{self.full_name}<{', '.join(arguments)}>"
 
 
 def kernel_signatures(files: Sequence[File]) -> list[Signature]:
@@ -55,7 +62,6 @@ def _declared(code: str) -> tuple[Declared, ...]:
         text, equals, _ = text.partition("=")
         words = re.findall(r"\w+", re.sub(r"\b(?:const|volatile|__restrict(?:__)?)\b|\[.*", "", text))
         pointer = "*" in text or "[" in text
-        parameters.append(
-            Declared("".join(words[1:][-1:]), " ".join(words[:-1] or words), pointer, bool(equals))
-        )
+        name = words.pop() if len(words) > 1 else ""
+        parameters.append(Declared(name, " ".join(words), pointer, bool(equals)))
     return tuple(parameters)

@@ -23,14 +23,14 @@ def instantiations(files: Sequence[File], defines: Sequence[str]) -> dict[str, b
     launched = dict.fromkeys(site.kernel for site in cuda_launches(files, defines)) if templates else {}
     instances: dict[str, bool] = {}
     for template in templates:
-        own = [name for name in launched if name.startswith(f"{template.namespace}{template.name}<")]
+        own = [name for name in launched if name.startswith(f"{template.full_name}<")]
         instances |= dict.fromkeys(own[:_MOST_INSTANCES], True) or _guess(template)
     return instances
 
 
 def guess_instead(files: Sequence[File], instance: str) -> dict[str, bool]:
     for template in kernel_signatures(files):
-        if template.template and instance.startswith(f"{template.namespace}{template.name}<"):
+        if template.template and instance.startswith(f"{template.full_name}<"):
             return _guess(template)
     return {}
 

@@ -1,0 +1,65 @@
+"""Which of a compiled file's kernels the user means by a name."""
+
+import re
+from collections.abc import Sequence
+
+from ..model import limits
+from ..model.errors import WarpLensError
+from ..model.source import Source
+from .kernel import Kernel
+from .module import Module
+
+
+def instantiation_in(name: str) -> str:
+    """The name in its usual spelling if it gives a template's arguments; otherwise empty."""
+    if "<" not in name.partition("(")[0]:
+        return ""
+    if (
+        not re.fullmatch(r"[\w:]+\s*<[^;{}#\"\\\n\r\0]*>", name.strip())
+        or len(name) > limits.EXPRESSION_CHARACTERS
+    ):
+        raise WarpLensError(f"Cannot read the kernel's name '{name}': write one such as reduce<float, 256>.")
+    return re.sub(r"\s*,\s*", ", ", name.strip())
+
+
+def choose_kernel(source: Source, name: str, module: Module) -> Kernel:
+    matches = _candidates(name, module.kernels)
+    if len(matches) > 1:
+        choices = "; ".join(kernel.name for kernel in matches)
+        named = f" named '{name}'" if name else ""
+        raise WarpLensError(
+            f"{source.name} has several kernels{named}. Choose one (--kernel) from: {choices}."
+        )
+    if not matches:
+        raise no_such_kernel(source, name, module)
+    return matches[0]
+
+
+def _candidates(name: str, kernels: Sequence[Kernel]) -> list[Kernel]:
+    wanted = "".join(name.split())
+    if not wanted:
+        return [kernel for kernel in kernels if not kernel.in_header] or list(kernels)
+    if exact := [kernel for kernel in kernels if wanted == "".join(kernel.name.split())]:
+        return exact
+    if instantiation_in(name):
+        return list(kernels)  # the module was compiled for that instance alone
+    return [
+        kernel
+        for kernel in kernels
+        if wanted == kernel.entry or f"::{re.split('[<(]', kernel.name)[0]}".endswith(f"::{wanted}")
+    ]
+
+
+def no_such_kernel(source: Source, name: str, module: Module) -> WarpLensError:
+    if reason := module.left_out.get(name.partition("<")[0].rpartition("::")[2]):
+        return WarpLensError(f"{source.name}: the kernel {name} cannot be compiled. {reason}")
+    templates = [each for each in module.templates if not name or each.partition("<")[0].endswith(name)]
+    if templates:
+        return WarpLensError(
+            f"{source.name} has the template {'; '.join(templates)}, and no launch there makes its arguments "
+            "plain. Name the kernel (--kernel) with values in their place."
+        )
+    if not module.kernels:
+        return WarpLensError(f"{source.name} has no kernel: no __global__ function is defined in it.")
+    choices = "; ".join(kernel.name for kernel in module.kernels)
+    return WarpLensError(f"{source.name} has no kernel '{name}'. Choose from: {choices}.")

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QWidget
 
-from ..labels import plain_tip, set_role
+from ..labels import ElidedLabel, plain_tip, set_role
 
 
 class Picker(QComboBox):
@@ -45,13 +44,11 @@ class Picker(QComboBox):
         super().showPopup()
 
 
-class OneLine(QLabel):
-    """Plain text on one line, cut short where it must be; the tooltip has it all."""
+class OneLine(ElidedLabel):
+    """Its tooltip has whatever is cut off."""
 
     def __init__(self, role: str = "small") -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setProperty("role", role)
+        super().__init__(role=role)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def say(self, text: str, role: str = "small", tip: str = "") -> None:
@@ -59,28 +56,14 @@ class OneLine(QLabel):
         self.setToolTip(plain_tip(tip or text))
         set_role(self, role)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-        with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
-
-
-def link_button(text: str, tip: str = "", checkable: bool = False) -> QToolButton:
-    button = QToolButton()
-    button.setText(text)
-    button.setToolTip(tip)
-    button.setCheckable(checkable)
-    button.setProperty("role", "link")
-    return button
-
 
 def row(*parts: QWidget | None, spacing: int = 2) -> QHBoxLayout:
-    """None stands for the room that is left."""
+    """A OneLine takes the room that is left, and so does None."""
     layout = QHBoxLayout()
     layout.setSpacing(spacing)
     for part in parts:
         if part:
-            layout.addWidget(part, isinstance(part, OneLine))
+            layout.addWidget(part, stretch=1 if isinstance(part, OneLine) else 0)
         else:
             layout.addStretch(1)
     return layout

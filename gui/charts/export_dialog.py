@@ -52,25 +52,20 @@ class ExportDialog(QDialog):
         self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self.preview.setFixedSize(_PREVIEW)
         self.message = plain_label(wrap=True)
-        self.copy_button, self.save_button, close = (
-            QPushButton("Copy"),
-            QPushButton("Save…"),
-            QPushButton("Close"),
-        )
-        self.save_button.setProperty("role", "primary")
-        self.save_button.setDefault(True)
+        copy, save, close = QPushButton("Copy"), QPushButton("Save…", default=True), QPushButton("Close")
+        save.setProperty("role", "primary")
 
         layout = QVBoxLayout(self)
         layout.addLayout(row(self.what, None, self.format, self.dpi, spacing=6))
         layout.addWidget(self.preview)
-        buttons = row(self.message, close, self.copy_button, self.save_button, spacing=6)
+        buttons = row(self.message, close, copy, save, spacing=6)
         buttons.setStretch(0, 1)
         layout.addLayout(buttons)
         self.what.currentIndexChanged.connect(self._show_preview)
         self.format.currentIndexChanged.connect(self._show_size)
         self.dpi.valueChanged.connect(self._show_size)
-        self.copy_button.clicked.connect(self.copy)
-        self.save_button.clicked.connect(self._ask_and_save)
+        copy.clicked.connect(self.copy)
+        save.clicked.connect(self._ask_and_save)
         close.clicked.connect(self.reject)
         self._show_preview()
 

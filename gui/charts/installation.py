@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 
 from warplens.gpu.client import GpuWorker
-from warplens.model.finding import Element
 
 from ..frame import Place
 from .correctness.correctness_panel import CorrectnessPanel
@@ -44,10 +43,7 @@ class Charts(QObject):
         ]
         window.busy_checks.append(lambda: self.correctness.busy or any(jobs.busy for jobs in self._jobs))
         window.closing.connect(self._close)
-        self.correctness.clicked.connect(self._select)
-
-    def _select(self, element: Element) -> None:
-        self._window.state.select(element=element)
+        self.correctness.clicked.connect(lambda element: state.select(element=element))
 
     def _close(self) -> None:
         self._window.settings.set("occupancy device", self.occupancy.device.name)

@@ -13,9 +13,10 @@ from warplens.model.errors import WarpLensError
 from warplens.model.limits import readable_bytes
 from warplens.model.plan import Launch
 from warplens.model.source import Source
+from warplens.model.wording import counted
 
 from ..jobs import Jobs
-from ..labels import counted, empty_label
+from ..labels import empty_label
 from ..state import State
 from .controls import OneLine, Picker, row
 from .plotting.chart import Chart, Look, Mark
@@ -29,6 +30,18 @@ class _Question:
     source: Source
     kernel: str
     architecture: str
+
+
+@dataclass(frozen=True)
+class _Answer:
+    launch: Launch
+    registers: int
+    shared_bytes: int
+    occupancy: Occupancy
+
+    @property
+    def uses(self) -> str:
+        return f"{counted(self.registers, 'register')} a thread, {readable_bytes(self.shared_bytes)} shared a block"
 
 
 class OccupancyPanel(QWidget):
@@ -62,12 +75,10 @@ class OccupancyPanel(QWidget):
         return DEVICES[self.devices.currentIndex()]
 
     def charts(self) -> list[Chart]:
-        launch, resources = self._launch, self._resources
-        if not launch or not resources or self._asked != self._question:
+        if not (answer := self._answer):
             return []
-        shared = resources.shared_bytes + launch.shared_bytes
-        now = occupancy(self.device, launch.block.volume, resources.registers, shared)
-        curve = [_mark(each) for each in occupancy_curve(self.device, resources.registers, shared)]
+        launch, now = answer.launch, answer.occupancy
+        curve = [_mark(each) for each in occupancy_curve(self.device, answer.registers, answer.shared_bytes)]
         lines = [Line(self.device.name, "working", curve)]
         lines.append(Line("", "waiting", [_mark(now, Look.OWN)], strong=True, joined=False))
         return [
@@ -90,7 +101,8 @@ class OccupancyPanel(QWidget):
         ]
 
     def caption(self) -> str:
-        return f"Calculated, not measured: {self._uses()}, as assembled for {self.device.architecture}."
+        uses = self._answer.uses if self._answer else ""
+        return f"Calculated, not measured: {uses}, as assembled for {self.device.architecture}."
 
     @property
     def _launch(self) -> Launch | None:
@@ -101,12 +113,15 @@ class OccupancyPanel(QWidget):
         plan, launch = self._state.plan, self._launch
         return _Question(plan.source, launch.kernel, self.device.architecture) if plan and launch else None
 
-    def _uses(self) -> str:
+    @property
+    def _answer(self) -> _Answer | None:
         launch, resources = self._launch, self._resources
-        if not launch or not resources:
-            return ""
-        shared = readable_bytes(resources.shared_bytes + launch.shared_bytes)
-        return f"{counted(resources.registers, 'register')} a thread, {shared} shared a block"
+        if not launch or not resources or self._asked != self._question:
+            return None
+        registers, shared = resources.registers, resources.shared_bytes + launch.shared_bytes
+        return _Answer(
+            launch, registers, shared, occupancy(self.device, launch.block.volume, registers, shared)
+        )
 
     def _refresh(self) -> None:
         if not self.isVisible():
@@ -127,18 +142,17 @@ class OccupancyPanel(QWidget):
         self._draw()
 
     def _draw(self) -> None:
-        charts, launch, resources = self.charts(), self._launch, self._resources
+        charts = self.charts()
         self._pages.setCurrentWidget(self.view if charts else self.empty)
         self.view.show_chart(charts[0] if charts else None)
         self.headline.say("", "strong")
         self.footer.say("")
-        if charts and launch and resources:
-            shared = resources.shared_bytes + launch.shared_bytes
-            now = occupancy(self.device, launch.block.volume, resources.registers, shared)
-            limit = f", limited by {now.limited_by}" * (now.share < 1)
+        if answer := self._answer:
+            now = answer.occupancy
+            limit = f", limited by {now.limited_by}" if now.share < 1 else ""
             self.headline.say(f"{now.share:.0%} occupancy{limit}", "strong", _tip(now))
             warps = f"{now.warps_per_sm} of {self.device.warps_per_sm} warps"
-            self.footer.say(f"{warps}, {counted(now.blocks_per_sm, 'block')} an SM · {self._uses()}")
+            self.footer.say(f"{warps}, {counted(now.blocks_per_sm, 'block')} an SM · {answer.uses}")
 
     def _show_resources(self, resources: Resources) -> None:
         self._resources = resources

@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLabel, QVBoxLayout, QWidg
 from warplens.analysis.comparison import differing_lines
 
 from .. import theme
-from ..charts.controls import OneLine, link_button, row
+from ..charts.controls import OneLine, row
 from ..charts.timing.timings import Timings
 from ..frame import GAP, card
+from ..labels import link_button
 from .compare_side import CompareSide
 from .compare_table import TableView, compare_table
 from .pairing import Pairing

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
+from warplens.model.wording import counted
+
 from .. import theme
 from ..charts.plotting.chart_picture import page_font, write_above, write_below
 from ..charts.timing.reading import sizes_text
-from ..labels import counted
 from ..maps.page import paint_figure
 from ..picture import Picture
 from .compare_side import CompareSide

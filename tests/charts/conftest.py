@@ -2,7 +2,7 @@ import threading
 
 import pytest
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 from warplens.gui.charts import Charts
 from warplens.gui.settings import Settings
 from warplens.gui.window import Window
@@ -129,12 +129,11 @@ def worker():
 
 @pytest.fixture
 def click(qtbot):
-    """Clicks a chart's mark where it was painted."""
+    """Clicks a chart's mark where its values put it."""
 
-    def on(view, subject):
+    def on(view, mark):
         view.grab()
-        place = view.place_of(subject)
-        assert place is not None
+        place = view.box.mapViewToScene(QPointF(view.chart.x.position(mark.x), view.chart.y.position(mark.y)))
         qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place.toPoint())
 
     return on

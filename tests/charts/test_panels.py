@@ -1,26 +1,24 @@
 from xml.etree import ElementTree
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QGuiApplication
 from warplens.gui import theme
 from warplens.gui.charts.correctness.errors import Outcome
 from warplens.gui.charts.correctness.verdicts import Source
 from warplens.gui.charts.export import picture_image
 from warplens.gui.charts.export_dialog import ExportDialog
+from warplens.gui.charts.plotting.chart import Mark
 
 from warplens.model.finding import Element
 
 
-def test_a_click_on_a_wrong_element_selects_it(open_window, worker, qtbot):
+def test_a_click_on_a_wrong_element_selects_it(open_window, worker, click):
     window, charts = open_window("vector-add:floor-grid", worker, n=100)
     panel = charts.correctness
     assert "wrong" in panel.chips[Source.SIMULATOR].text()
     assert np.flatnonzero(panel.errors.outcomes == Outcome.UNWRITTEN).tolist() == [96, 97, 98, 99]
     row, column = divmod(98, panel.errors.columns)
-    panel.map.grab()
-    place = panel.map.box.mapViewToScene(QPointF(column, row)).toPoint()
-    qtbot.mouseClick(panel.map.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    click(panel.map, Mark(column, row))
     assert window.state.selection.element == Element("c", 98)
 
 

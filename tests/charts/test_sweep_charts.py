@@ -62,6 +62,15 @@ def test_a_map_over_size_and_block_has_a_best_block_for_each_size(made_up):
     ]
 
 
+def test_a_variant_has_its_colour_whatever_else_is_in_the_chart(made_up):
+    def colours(*names):
+        (chart,) = sweep_charts(made_up({(name, 10): 1e-3 for name in names}), Reading())
+        return {line.name: line.colour for line in chart.lines}
+
+    assert colours("floor-grid")["floor-grid"] == colours("guarded", "floor-grid")["floor-grid"]
+    assert len(set(colours("guarded", "floor-grid", "no such variant", "nor this").values())) == 4
+
+
 def test_an_axis_that_reaches_zero_stays_linear(made_up):
     (chart,) = sweep_charts(
         made_up({("a", 0): 1e-3, ("a", 99): 1e-3}, (("n", (0, 99)),)), Reading(log_x=True)

@@ -1,4 +1,5 @@
 import csv
+import os
 import threading
 
 import pytest
@@ -6,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 from warplens.gui.charts.correctness.verdicts import Source
 from warplens.gui.charts.plotting.chart import Look
+from warplens.gui.charts.timing.archive import MOST_FILES, Archive
 from warplens.gui.charts.timing.sweep_dialog import SweepDialog
 
 from warplens.model.errors import Cancelled, NoGpuError
@@ -135,9 +137,9 @@ def test_a_cancelled_sweep_keeps_the_points_that_appeared(open_window, worker, q
     for name in ("a.json", "a.csv"):
         charts.export.save_data(tmp_path / name)
     assert len(list(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))) == 3
-    charts.lab.open_results(tmp_path / "a.csv")
+    charts.lab.files.open(tmp_path / "a.csv")
     assert "does not hold the results of a sweep" in charts.lab.notice.label.text()
-    charts.lab.open_results(tmp_path / "a.json")
+    charts.lab.files.open(tmp_path / "a.json")
     assert charts.timings.shown.name.startswith("a.json")
     assert charts.timings.shown.sweep == load_sweep(tmp_path / "a.json")
 
@@ -149,7 +151,7 @@ def test_the_best_block_is_one_click_and_a_click_on_a_point_explains_it(open_win
     assert "block = 128" in charts.lab.notice.label.text()
     marks = {mark.x: mark for mark in charts.lab.panel.view.chart.lines[0].marks}
     assert marks[128].look is Look.BEST
-    click(charts.lab.panel.view, marks[8].subject)
+    click(charts.lab.panel.view, marks[8])
     qtbot.waitUntil(lambda: window.settled, timeout=20_000)
     assert window.state.trace.plan.launches[0].block.volume == 8
     text = charts.lab.notice.label.text()
@@ -162,6 +164,47 @@ def test_the_best_block_is_one_click_and_a_click_on_a_point_explains_it(open_win
         assert fact in text
     window.state.set_sizes({"n": 5})
     assert charts.lab.notice.isHidden()
+
+
+def test_runs_and_sweeps_come_back_after_quitting(open_window, worker, run, qtbot, tmp_path, monkeypatch):
+    monkeypatch.setenv("WARPLENS_STATE", str(tmp_path))
+    window, charts = open_window("triangle:square", worker)
+    run(window, charts)
+    worker.seconds = 0.001
+    window.open_variant("linear")
+    run(window, charts)
+    charts.lab.best_action.trigger()
+    qtbot.waitUntil(lambda: window.settled)
+    swept = charts.timings.shown.sweep
+    window.close()
+
+    window, charts = open_window("vector-add", worker)
+    charts.lab.files.earlier.aboutToShow.emit()
+    sweep, runs = charts.lab.files.earlier.actions()[2:]
+    sweep.trigger()
+    assert charts.timings.shown.sweep == swept
+    runs.trigger()
+    bars = charts.lab.panel.view.chart.bars
+    assert [bar.mark.x for bar in bars] == [0.002, 0.001]
+    charts.lab.load(bars[1].mark.subject)
+    assert window.state.request.target == "triangle:linear" and window.state.request.lesson.built_in
+
+
+def test_only_the_latest_timings_are_kept(made_up, tmp_path, monkeypatch):
+    monkeypatch.setenv("WARPLENS_STATE", str(tmp_path))
+    archive = Archive()
+    for count in range(1, MOST_FILES + 3):
+        archive.keep(count, made_up({("a", 10): count}))
+        os.utime(archive.files()[0], (count, count))
+    assert [load_sweep(path).points[0].seconds for path in archive.files()] == [*range(MOST_FILES + 2, 2, -1)]
+
+
+def test_times_that_cannot_be_kept_say_so(open_window, worker, run, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("WARPLENS_STATE", str(tmp_path / "file"))
+    window, charts = open_window("vector-add", worker)
+    run(window, charts)
+    assert charts.timings.runs and "until you quit" in window.statusBar().currentMessage()
 
 
 def test_the_enlarged_chart_follows_the_small_one(open_window, worker):

@@ -30,7 +30,7 @@ DAMAGE = {
 def assert_it_works(window):
     assert window.state.trace.check.status == "correct" and window.findChild(Authoring)
     charts = window.findChild(Charts)
-    charts.lab.open_results(last_sweep_path())
+    charts.lab.files.open(last_sweep_path())
     assert charts.lab.notice.isVisible()
     assert window.close()
 

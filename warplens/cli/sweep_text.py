@@ -13,7 +13,7 @@ def print_sweep(sweep: Sweep) -> None:
     secho(sweep.title, bold=True)
     echo(wrapped(sweep.provenance) + "\n")
     header = [*(axis.label for axis in sweep.axes), "variant", "time", "GB/s", "result"]
-    fastest = _fastest(sweep)
+    fastest = set(map(id, sweep.winners()))
     rows = [_row(point, id(point) in fastest) for point in sweep.points]
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     echo(_line(header, widths))
@@ -28,11 +28,6 @@ def print_sweep(sweep: Sweep) -> None:
         echo(wrapped(note, indent="  "))
     if len(notes) > _NOTES_SHOWN:
         echo(f"{len(notes) - _NOTES_SHOWN:,} more such notes are in the JSON and the CSV.")
-
-
-def _fastest(sweep: Sweep) -> set[int]:
-    """The ids of the points that beat a rival."""
-    return {id(sweep.best(rivals)) for rivals in sweep.contests().values() if len(rivals) > 1}
 
 
 def _row(point: Point, fastest: bool) -> list[str]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal
 
 import msgspec
@@ -15,7 +15,7 @@ from .finding import Kind
 from .lesson import Lesson
 from .request import Override, Request
 from .results import Count, Failure, Gpu, Run, Timing, bytes_moved
-from .sweep_axis import BLOCK_AXES, Axis
+from .sweep_axis import Axis
 
 FORMAT = 1
 
@@ -29,6 +29,13 @@ class Series(Struct, frozen=True, omit_defaults=True):
     fingerprint: str = ""
     baseline: bool = False
     own_lesson: Lesson | None = None  # a user's file travels with its results
+
+    def find_lesson(self) -> Lesson | None:
+        from .lesson_file import built_in_lessons
+
+        return self.own_lesson or next(
+            (each for each in built_in_lessons() if each.name == self.lesson), None
+        )
 
 
 class Point(Struct, frozen=True, omit_defaults=True):
@@ -94,28 +101,19 @@ class Sweep(Struct, frozen=True, kw_only=True):
 
     def best(self, among: Iterable[Point] | None = None) -> Point | None:
         """The fastest point that is neither wrong nor a baseline."""
-        candidates = [
-            point
-            for point in (self.points if among is None else among)
-            if point.usable and not self.series_of(point).baseline
-        ]
+        baselines = {series.name for series in self.series if series.baseline}
+        points = self.points if among is None else among
+        candidates = [point for point in points if point.usable and point.series not in baselines]
         return min(candidates, key=lambda point: point.seconds or 0, default=None)
 
-    def contests(self) -> dict[tuple[Number, ...], list[Point]]:
-        """The points, grouped by their sizes: those in a group do the same job."""
-        groups: dict[tuple[Number, ...], list[Point]] = {}
-        for point in self.points:
-            groups.setdefault(self._job(point), []).append(point)
-        return groups
+    def winners(self, among: Sequence[Point] | None = None) -> list[Point]:
+        """The best point at each size at which there are several."""
+        groups = contests(self.points if among is None else among)
+        return [best for rivals in groups if len(rivals) > 1 and (best := self.best(rivals))]
 
     def best_rival(self, point: Point) -> Point | None:
         """The best of the points with the same sizes, which may be the point itself."""
-        return self.best(self.contests().get(self._job(point), ()))
-
-    def _job(self, point: Point) -> tuple[Number, ...]:
-        return tuple(
-            value for axis, value in zip(self.axes, point.at, strict=False) if axis.name not in BLOCK_AXES
-        )
+        return self.best(contests([point, *self.points])[0])
 
     def name_of(self, series: str, at: tuple[Number, ...]) -> str:
         places = [f"{axis.label} = {value:,}" for axis, value in zip(self.axes, at, strict=True)]
@@ -123,13 +121,19 @@ class Sweep(Struct, frozen=True, kw_only=True):
 
     def request_of(self, point: Point) -> Request:
         """The launch that was measured. For a baseline, that of the variant that it stands beside."""
-        from .lesson_file import built_in_lessons
-
         series = self.series_of(point)
-        lesson = series.own_lesson or {each.name: each for each in built_in_lessons()}.get(series.lesson)
-        if lesson is None:
+        if (lesson := series.find_lesson()) is None:
             raise WarpLensError(f"These results are of '{series.lesson}', which is not a built-in lesson.")
         return Request(lesson, lesson.variant(series.variant).name, point.sizes, point.overrides)
+
+
+def contests(points: Sequence[Point]) -> list[list[Point]]:
+    """Groups those that did the same job. It goes by their own sizes, since single runs lie on no axis."""
+    shared = [name for name in points[0].sizes if all(name in p.sizes for p in points)] if points else []
+    groups: dict[tuple[Number, ...], list[Point]] = {}
+    for point in points:
+        groups.setdefault(tuple(map(point.sizes.__getitem__, shared)), []).append(point)
+    return list(groups.values())
 
 
 def fingerprint(request: Request) -> str:

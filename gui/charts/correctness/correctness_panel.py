@@ -5,7 +5,6 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from warplens.model.check import BufferCheck
-from warplens.model.finding import Element
 
 from ... import theme
 from ...jobs import Jobs
@@ -131,8 +130,9 @@ class CorrectnessPanel(QWidget):
         self._fit_sentence()
 
     def _show_chip(self, chip: QToolButton, source: Source, verdict: Verdict) -> None:
-        name = "They" if source is Source.AGREEMENT and verdict.mood != "unknown" else f"{source.value}:"
-        name = "Both:" if source is Source.AGREEMENT and verdict.mood == "unknown" else name
+        name = f"{source.value}:"
+        if source is Source.AGREEMENT:
+            name = "Both:" if verdict.mood == "unknown" else "They"
         chip.setText(f"{_SIGNS[verdict.mood]} {name} {verdict.word}")
         chip.setToolTip(plain_tip(verdict.sentence))
         chip.setChecked(source is self.source)
@@ -166,8 +166,7 @@ class CorrectnessPanel(QWidget):
         self._refresh()
 
     def _show_selection(self) -> None:
-        element: Element | None = self._state.selection.element
-        self.map.choose(element)
+        self.map.choose(self._state.selection.element)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_sentence()

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QRectF
 
-from ...labels import counted
+from warplens.model.wording import counted
+
 from ..plotting.canvas import Canvas
 from ..plotting.chart import Chart, Key, Mark
 from ..plotting.scale import Scale, categories, number_tick, power
@@ -51,15 +52,16 @@ class ErrorHistogram(Chart):
             size = canvas.font.pixelSize()
             above = QRectF(whole.left(), whole.top() - 1.3 * size, whole.width(), 1.3 * size)
             canvas.text(_short(total), above, canvas.colour("text"))
-            tip = f"{counted(total, 'element')} {each.about}" + f", {each.wrong:,} wrong" * bool(each.wrong)
+            tip = f"{counted(total, 'element')} {each.about}" + (
+                f", {each.wrong:,} wrong" if each.wrong else ""
+            )
             canvas.offer(whole.united(above), Mark(place, total, tip=tip))
 
 
 def error_histogram(
     errors: Errors, title: str = "", subtitle: str = "", axes: bool = False
 ) -> ErrorHistogram:
-    unwritten = Bin("unset", "never written", 0, errors.unwritten, Outcome.UNWRITTEN)
-    bins = _bins(errors.counts) + [unwritten] * bool(errors.unwritten)
+    bins = _bins(errors)
     totals = [total for each in bins if (total := each.right + each.wrong)] or [1]
     log = max(totals) >= 100 * min(totals)
     low, high = (-0.3, math.log10(max(totals))) if log else (0, max(totals))
@@ -72,18 +74,17 @@ def error_histogram(
     )
 
 
-def _bins(counts: dict[tuple[float, bool], int]) -> list[Bin]:
-    """No error; then decades, joined where there are many; then errors that are no number."""
-
-    def total(low: float, high: float, wrong: bool) -> int:
-        return sum(
-            n for (decade, is_wrong), n in counts.items() if low <= decade <= high and is_wrong == wrong
-        )
+def _bins(errors: Errors) -> list[Bin]:
+    """No error; then decades, joined where there are many; then, if there are any, NaNs and unwritten ones."""
 
     def make(name: str, about: str, low: float, high: float) -> Bin:
-        return Bin(name, about, total(low, high, False), total(low, high, True))
+        right, wrong = (
+            sum(count for decade, count in counts.items() if low <= decade <= high)
+            for counts in (errors.right, errors.wrong)
+        )
+        return Bin(name, about, right, wrong)
 
-    decades = [int(decade) for decade, _ in counts if math.isfinite(decade)]
+    decades = [int(decade) for decade in (*errors.right, *errors.wrong) if math.isfinite(decade)]
     low, high = (min(decades), max(decades)) if decades else (-6, -5)
     step = math.ceil((high - low + 1) / _MOST_BINS) if decades else 6
     high = max(high, low + step)
@@ -92,7 +93,8 @@ def _bins(counts: dict[tuple[float, bool], int]) -> list[Bin]:
         about = f"off by {_decade(start)} to {_decade(start + step)}"
         bins.append(make(_decade(start), about, start, start + step - 1))
     endless = make("NaN", "not a number, or written where nothing should be", math.inf, math.inf)
-    return bins + [endless] * bool(endless.wrong)
+    unwritten = Bin("unset", "never written", 0, errors.unwritten, Outcome.UNWRITTEN)
+    return bins + [each for each in (endless, unwritten) if each.wrong]
 
 
 def _decade(exponent: int) -> str:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from warplens.model.finding import Element
@@ -84,7 +84,7 @@ class ErrorMap(Chart):
         if box.height() > canvas.font.pixelSize() + 2:
             text = _number(self.errors.check.actual[place], 3)
             if canvas.width_of(text) < box.width() - 2:
-                canvas.text(text, box, ink_on(colour), Qt.AlignmentFlag.AlignHCenter)
+                canvas.text(text, box, ink_on(colour))
 
     def mark_at(self, x: float, y: float) -> Mark | None:
         errors, check = self.errors, self.errors.check

@@ -32,10 +32,10 @@ class Errors:
     cell: tuple[int, int]  # the rows and columns of elements in a cell
     outcomes: np.ndarray  # [row, column] of cells
     examples: np.ndarray  # likewise: where in the check's arrays an element with that outcome is
-    counts: dict[
-        tuple[float, bool], int
-    ]  # by the error's decade (-inf for none, inf for no number) and wrongness
-    unwritten: int  # which `counts` leaves out
+    # Elements by the decade of their error, which is -inf for none and inf for one that is no number.
+    right: dict[float, int]
+    wrong: dict[float, int]
+    unwritten: int  # which `wrong` leaves out
 
     def index(self, place: int) -> int:
         return place if self.check.indices is None else int(self.check.indices[place])
@@ -58,18 +58,18 @@ def summarise(check: BufferCheck) -> Errors:
         where = row // cell[0], column // cell[1]
         outcomes[where], examples[where] = each, places
 
-    counts = {(-math.inf, False): int(np.count_nonzero(outcome == Outcome.EXACT))}
-    for wrong, errors in (
-        (False, check.error[outcome == Outcome.CLOSE]),
-        (True, check.error[outcome == Outcome.WRONG]),
-    ):
-        # Two large integers can differ by less than a float shows; they still differ by at least 1.
-        decades = np.floor(np.log10(np.where(errors > 0, errors, 1).astype(np.float64)))
-        counts |= {
-            (float(d), wrong): int(n) for d, n in zip(*np.unique(decades, return_counts=True), strict=True)
-        }
-    unwritten = int(np.count_nonzero(outcome == Outcome.UNWRITTEN))
-    return Errors(check, rows, columns, cell, outcomes, examples, counts, unwritten)
+    exact, unwritten = (int(np.count_nonzero(outcome == each)) for each in (Outcome.EXACT, Outcome.UNWRITTEN))
+    close, wrong = (_by_decade(check.error[outcome == each]) for each in (Outcome.CLOSE, Outcome.WRONG))
+    return Errors(
+        check, rows, columns, cell, outcomes, examples, {-math.inf: exact} | close, wrong, unwritten
+    )
+
+
+def _by_decade(errors: np.ndarray) -> dict[float, int]:
+    # Two large integers can differ by less than a float shows; they still differ by at least 1.
+    logarithms = np.log10(np.where(errors > 0, errors, 1).astype(np.float64))
+    decades, counts = np.unique(np.floor(logarithms), return_counts=True)
+    return dict(zip(decades.tolist(), counts.tolist(), strict=True))
 
 
 def _arrangement(shape: tuple[int, ...]) -> tuple[int, int]:

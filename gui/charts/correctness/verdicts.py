@@ -124,10 +124,10 @@ class Verdicts(QObject):
         if check.status == "correct":
             return Verdict("agree", "good", check.summary, check, origin)
         racy = self.trace and any(finding.kind == "race" for finding in self.trace.errors)
-        sentence = check.summary.replace("the other run", "the simulator's") + " A race can do that." * bool(
-            racy
-        )
-        return Verdict("differ", "doubtful" if racy else "bad", sentence, check, origin)
+        sentence = check.summary.replace("the other run", "the simulator's")
+        if racy:
+            return Verdict("differ", "doubtful", f"{sentence} A race can do that.", check, origin)
+        return Verdict("differ", "bad", sentence, check, origin)
 
     def _add_run(self, run: Run) -> None:
         self._runs = [*self._runs[-1:], run]
@@ -158,6 +158,6 @@ def _of_check(check: Check, origin: str) -> Verdict:
 
 
 def _same(one: Request, other: Request) -> bool:
-    return (one.lesson, one.variant.name, one.all_sizes, one.overrides) == (
-        (other.lesson, other.variant.name, other.all_sizes, other.overrides)
-    )
+    """Whether they make the same launch, though one may spell out what the other leaves to the lesson."""
+    same_variant = one.lesson == other.lesson and one.variant.name == other.variant.name
+    return same_variant and one.all_sizes == other.all_sizes and one.overrides == other.overrides

@@ -19,7 +19,7 @@ class Axis(pg.AxisItem):
 
     def show_scale(self, scale: Scale, theme: Theme, font: QFont, widest: float) -> None:
         self._look, line = (scale, theme, font), 1.35 * font.pixelSize()
-        label = line * bool(scale.label)
+        label = line if scale.label else 0
         if self._upright:
             ticks = scale.ticks(scale.low, scale.high, 40)
             text = max((QFontMetricsF(font).horizontalAdvance(text) for _, text in ticks), default=0)
@@ -36,13 +36,10 @@ class Axis(pg.AxisItem):
         low, high = sorted(self.range)
         if self._upright:
             return scale.ticks(low, high, self.height() / font.pixelSize() / (0.95 if scale.marked else 1.9))
-        widest = max(map(QFontMetricsF(font).horizontalAdvance, self._texts(scale, low, high)), default=0)
-        return scale.ticks(
-            low, high, self.width() / (widest + font.pixelSize() * (0.4 if scale.marked else 2))
-        )
-
-    def _texts(self, scale: Scale, low: float, high: float) -> list[str]:
-        return [text for _, text in scale.ticks(low, high, 16)]
+        metrics = QFontMetricsF(font)
+        widest = max((metrics.horizontalAdvance(text) for _, text in scale.ticks(low, high, 16)), default=0)
+        gap = font.pixelSize() * (0.4 if scale.marked else 2)
+        return scale.ticks(low, high, self.width() / (widest + gap))
 
     def paint(self, painter: QPainter, *_: object) -> None:
         if not self._look or not self._look[0].shown:
@@ -54,7 +51,7 @@ class Axis(pg.AxisItem):
         for position, text in self.ticks():
             place = self.mapFromScene(view.mapViewToScene(QPointF(position, position)))
             if self._upright:
-                text = canvas.elided(text, area.width() - 6 - line * bool(scale.label))
+                text = canvas.elided(text, area.width() - 6 - (line if scale.label else 0))
                 ink = muted if scale.label else canvas.colour("text")
                 canvas.text(text, QRectF(area.right() - 5, place.y(), 0, 0), ink, Align.AlignRight)
             else:

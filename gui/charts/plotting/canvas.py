@@ -16,14 +16,9 @@ _SHADES = 256
 _SYMBOL_SIZES = {"star": 1.9, "x": 1.5, "+": 1.3, "d": 1.35, "t": 1.2, "t1": 1.2, "s": 0.9}
 
 
-def colour_of(colour: Colour, theme: Theme) -> QColor:
-    return QColor(
-        theme.series[colour % len(theme.series)] if isinstance(colour, int) else getattr(theme, colour)
-    )
-
-
-def ramp_colour(share: float, theme: Theme) -> QColor:
-    return _shades(theme.ramp)[round(min(max(share, 0), 1) * (_SHADES - 1))]
+def ramp_colours(shares: np.ndarray, theme: Theme) -> list[QColor]:
+    shades = _shades(theme.ramp)
+    return [shades[place] for place in np.rint(shares.clip(0, 1) * (_SHADES - 1)).astype(int).tolist()]
 
 
 @cache
@@ -59,11 +54,19 @@ class Canvas:
     def at(self, x: float, y: float) -> QPointF:
         return self.transform.map(QPointF(x, y))
 
+    def pixels(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """`at` for many points: a row of x and y for each."""
+        to = self.transform
+        return np.column_stack([x * to.m11() + to.dx(), y * to.m22() + to.dy()])
+
     def box(self, x0: float, y0: float, x1: float, y1: float) -> QRectF:
-        return QRectF(self.at(x0, y0), self.at(x1, y1)).normalized()
+        return self.transform.mapRect(QRectF(x0, y0, x1 - x0, y1 - y0))
 
     def colour(self, colour: Colour) -> QColor:
-        return colour_of(colour, self.theme)
+        series = self.theme.series
+        return QColor(
+            series[colour % len(series)] if isinstance(colour, int) else getattr(self.theme, colour)
+        )
 
     def width_of(self, text: str) -> float:
         return QFontMetricsF(self.font).horizontalAdvance(text)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from .scale import Scale
 
@@ -22,9 +22,8 @@ class Look(Enum):
     OWN = auto()  # the user's own run, among recorded ones
 
 
-@dataclass(frozen=True)
-class Mark:
-    """A point, a bar or a cell."""
+class Mark(NamedTuple):
+    """A point, a bar or a cell. A chart may make thousands, and a dataclass is slower to make."""
 
     x: float
     y: float
@@ -37,7 +36,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Key:
-    """A row of the legend. `symbol` is one of pyqtgraph's, or "line", "dashes" or "box"."""
+    """A row of the legend. `symbol` is one of pyqtgraph's, or "dashes", "box" or "frame"."""
 
     name: str
     colour: Colour

@@ -102,8 +102,10 @@ class ChartView(pg.GraphicsView):
     def show_all(self) -> None:
         if self.chart:
             x, y = self.chart.x, self.chart.y
-            ends = (None,) * 4 if self.chart.square else (x.low, x.high, y.low, y.high)
-            self.box.setLimits(**dict(zip(("xMin", "xMax", "yMin", "yMax"), ends, strict=True)))
+            if self.chart.square:
+                self.box.setLimits(xMin=None, xMax=None, yMin=None, yMax=None)
+            else:
+                self.box.setLimits(xMin=x.low, xMax=x.high, yMin=y.low, yMax=y.high)
             self.box.setLimits(minXRange=(x.high - x.low) / 1e4, minYRange=(y.high - y.low) / 1e4)
             self.box.setRange(xRange=(x.low, x.high), yRange=(y.low, y.high), padding=0)
 
@@ -117,11 +119,6 @@ class ChartView(pg.GraphicsView):
             return min(near, key=lambda target: (target[0].center() - local).manhattanLength())[1]
         place = self.box.mapSceneToView(point)
         return self.chart.mark_at(place.x(), place.y())
-
-    def place_of(self, subject: object) -> QPointF | None:
-        """Where the subject's mark was last painted."""
-        boxes = [box for box, mark in self._marks.targets if mark.subject == subject]
-        return self._marks.mapToScene(boxes[-1].center()) if boxes else None
 
     def paint_on(self, painter: QPainter, corner: QPointF) -> None:
         """Leaves out the scene's clipping, which Qt writes wrongly to SVG."""
@@ -143,7 +140,7 @@ class ChartView(pg.GraphicsView):
             self.x_axis.show_scale(chart.x, *look, width)
             self.y_axis.show_scale(chart.y, *look, width * 0.42)
             self.legend.show_keys(keys, ramp, *look, max(width * 0.32, 7.5 * self.type.pixelSize()))
-            spare = self.type.pixelSize() * (chart.x.grid and not keys)
+            spare = self.type.pixelSize() if chart.x.grid and not keys else 0  # for the last tick's label
             self.page.setContentsMargins(2, self.type.pixelSize() / 2, 2 + 1.5 * spare, 1)
             self.page.layout.activate()
         self._fit_marks()
@@ -166,7 +163,9 @@ class ChartView(pg.GraphicsView):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         mark, key = self.mark_at(event.position()), self.legend.key_at(event.position())
-        tip = str(mark.tip) if mark else key.name + " (click to hide or show)" * key.can_hide if key else ""
+        tip = str(mark.tip) if mark else ""
+        if key:
+            tip = f"{key.name} (click to hide or show)" if key.can_hide else key.name
         QToolTip.showText(event.globalPosition().toPoint(), plain_tip(tip), self)
         acts = (mark and mark.subject is not None) or (key and key.can_hide)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if acts else Qt.CursorShape.ArrowCursor)

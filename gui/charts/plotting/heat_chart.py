@@ -1,12 +1,14 @@
 """A value over two axes, as coloured cells."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from .canvas import Canvas, ink_on, ramp_colour
+from .canvas import Canvas, ink_on, ramp_colours
 from .chart import Chart, Key, Look, Mark
 from .scale import Scale
 
+_PIXELS_FOR_GAPS = 6
 _KEYS = {
     Look.BEST: Key("fastest", "waiting", "frame"),
     Look.WRONG: Key("wrong result", "wrong", "x"),
@@ -14,14 +16,20 @@ _KEYS = {
 }
 
 
+class Cell(NamedTuple):
+    mark: Mark  # at its column and row
+    value: float
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class HeatChart(Chart):
-    cells: Sequence[tuple[Mark, float]]  # each at its column and row, with its value
+    cells: Sequence[Cell]
     values: Scale
+    text: Callable[[float], str]  # of a cell's value
 
     def keys(self) -> list[Key]:
         looks = {mark.look for mark, _ in self.cells}
-        best = [mark.label for mark, _ in self.cells if mark.look is Look.BEST]
+        best = [self.text(value) for mark, value in self.cells if mark.look is Look.BEST]
         named = {Look.BEST: replace(_KEYS[Look.BEST], name=f"fastest: {best[0]}")} if len(best) == 1 else {}
         return [key for look, key in (_KEYS | named).items() if look in looks]
 
@@ -29,22 +37,22 @@ class HeatChart(Chart):
         return self.values
 
     def paint(self, canvas: Canvas) -> None:
-        scale = self.values
-        for mark, value in sorted(self.cells, key=lambda cell: cell[0].look is Look.BEST):
-            box = canvas.box(mark.x - 0.5, mark.y - 0.5, mark.x + 0.5, mark.y + 0.5)
-            if min(box.width(), box.height()) > 6:
-                box.adjust(0.5, 0.5, -0.5, -0.5)
-            # A wrong result has no colour of the ramp, so that it cannot look fast.
-            if mark.look in (Look.WRONG, Look.FAILED):
-                colour = canvas.colour("idle" if mark.look is Look.FAILED else "raised")
-            else:
-                share = (scale.position(value) - scale.low) / (scale.high - scale.low)
-                colour = ramp_colour(share, canvas.theme)
-            canvas.painter.fillRect(box, colour)
+        scale, cells = self.values, sorted(self.cells, key=lambda cell: cell.mark.look is Look.BEST)
+        shares = (scale.positions([cell.value for cell in cells]) - scale.low) / (scale.high - scale.low)
+        first = canvas.box(-0.5, -0.5, 0.5, 0.5)
+        if min(first.width(), first.height()) > _PIXELS_FOR_GAPS:
+            first.adjust(0.5, 0.5, -0.5, -0.5)
+        across, up = canvas.transform.m11(), canvas.transform.m22()
+        labelled = first.height() > canvas.font.pixelSize()
+        # A wrong result has no colour of the ramp, so that it cannot look fast.
+        plain = {Look.WRONG: canvas.colour("raised"), Look.FAILED: canvas.colour("idle")}
+        for (mark, value), shade in zip(cells, ramp_colours(shares, canvas.theme), strict=True):
+            box = first.translated(mark.x * across, mark.y * up)
+            canvas.painter.fillRect(box, plain.get(mark.look, shade))
             if mark.look is Look.WRONG:
                 canvas.symbol("x", box.center(), canvas.colour("wrong"), 6)
-            elif box.height() > canvas.font.pixelSize():
-                canvas.text(mark.label * (canvas.width_of(mark.label) < box.width() - 2), box, ink_on(colour))
+            elif labelled and value and canvas.width_of(label := self.text(value)) < box.width() - 2:
+                canvas.text(label, box, ink_on(shade))
             if mark.look is Look.BEST:
                 canvas.stroke(canvas.colour("waiting"), 2.4)
                 canvas.painter.drawRect(box)

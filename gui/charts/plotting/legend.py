@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
 from ...theme import Theme
-from .canvas import Align, Canvas, ramp_colour
+from .canvas import Align, Canvas, ramp_colours
 from .chart import Key
 from .scale import Scale
 
@@ -77,9 +78,9 @@ class Legend(pg.GraphicsWidget):
 
     def _paint_ramp(self, canvas: Canvas, scale: Scale, bar: QRectF) -> None:
         size, step = canvas.font.pixelSize(), bar.height() / _RAMP_STEPS
-        for count in range(_RAMP_STEPS):
+        for count, colour in enumerate(ramp_colours(np.linspace(0, 1, _RAMP_STEPS), canvas.theme)):
             piece = QRectF(bar.left(), bar.top(), bar.width(), bar.height() - count * step)
-            canvas.painter.fillRect(piece, ramp_colour(count / (_RAMP_STEPS - 1), canvas.theme))
+            canvas.painter.fillRect(piece, colour)
         for position, text in scale.ticks(scale.low, scale.high, bar.height() / (1.4 * size)):
             height = bar.bottom() - bar.height() * (position - scale.low) / (scale.high - scale.low)
             canvas.text(text, QRectF(2 * size, height, 0, 0), canvas.colour("muted"), Align.AlignLeft)

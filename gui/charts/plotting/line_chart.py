@@ -5,14 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from pyqtgraph.functions import arrayToQPolygonF
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from .canvas import Canvas
 from .chart import Chart, Colour, Key, Look, Mark, Rule, look_keys
 
 _SYMBOLS = ("o", "s", "t1", "p", "t", "h", "t2")
 _PIXELS_FOR_A_SYMBOL = 7
+_PATCH = 10  # pixels up and down for each one across
+_SPOT_PIXELS = 4
 
 
 @dataclass(frozen=True)
@@ -62,34 +66,51 @@ class LineChart(Chart):
         for line in lines:
             self._paint_marks(canvas, line, failures)
 
-    def _place(self, canvas: Canvas, x: float, y: float) -> QPointF:
-        return canvas.at(self.x.position(x), self.y.position(y))
+    def _pixels(self, canvas: Canvas, x: list[float], y: list[float]) -> np.ndarray:
+        return canvas.pixels(self.x.positions(x), self.y.positions(y))
 
     def _paint_stretch(self, canvas: Canvas, line: Line, marks: list[Mark]) -> None:
-        colour = canvas.colour(line.colour)
-        spreads = [(mark.x, *mark.spread) for mark in marks if mark.spread]
-        if spreads:
-            lower = [self._place(canvas, x, low) for x, low, _ in spreads]
-            upper = [self._place(canvas, x, high) for x, _, high in reversed(spreads)]
+        colour, painter = canvas.colour(line.colour), canvas.painter
+        places = self._pixels(canvas, [mark.x for mark in marks], [mark.y for mark in marks])
+        # A line that zigzags so much is a solid patch, which is slow to smooth and looks no better for it.
+        climb = np.abs(np.diff(places[:, 1])).sum()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, bool(climb < _PATCH * canvas.area.width()))
+        if spreads := [(mark.x, *mark.spread) for mark in marks if mark.spread]:
+            x, low, high = map(list, zip(*spreads, strict=True))
             canvas.fill(QColor(colour.red(), colour.green(), colour.blue(), 60))
-            canvas.painter.drawPolygon(QPolygonF(lower + upper))
+            painter.drawPolygon(_polygon(self._pixels(canvas, x + x[::-1], low + high[::-1])))
         canvas.stroke(colour, 2.6 if line.strong else 1.4, line.dashed)
-        canvas.painter.drawPolyline(QPolygonF([self._place(canvas, mark.x, mark.y) for mark in marks]))
+        painter.drawPolyline(_polygon(places))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def _paint_marks(self, canvas: Canvas, line: Line, failures: Counter[float]) -> None:
-        colour, reach = canvas.colour(line.colour), 7 * canvas.unit
-        roomy = len(line.marks) * _PIXELS_FOR_A_SYMBOL * canvas.unit < canvas.area.width()
-        for mark in line.marks:
-            centre = self._place(canvas, mark.x, mark.y)
+        reach = _PIXELS_FOR_A_SYMBOL * canvas.unit
+        roomy = len(line.marks) * reach < canvas.area.width()
+        places = self._pixels(canvas, [mark.x for mark in line.marks], [mark.y for mark in line.marks])
+        covered = set()  # of like symbols that lie on each other, one is enough
+        for mark, (x, y) in zip(line.marks, places.tolist(), strict=True):
             if mark.look is Look.FAILED:
-                centre = QPointF(centre.x() - failures[mark.x] * 1.3 * reach, canvas.area.top() + reach)
+                x, y = x - failures[mark.x] * 1.3 * reach, canvas.area.top() + reach
                 failures[mark.x] += 1
-                canvas.symbol("+", centre, colour)
-            elif mark.look is Look.WRONG:
-                canvas.symbol("x", centre, canvas.colour("wrong"), 6)
-            elif mark.look is Look.PLAIN:
-                if roomy:
-                    canvas.symbol(line.symbol, centre, colour, 6.5 if line.strong else 5.5)
-            else:
-                canvas.symbol("star" if mark.look is Look.BEST else "d", centre, colour, 8, rim="text")
-            canvas.offer(QRectF(centre.x() - reach, centre.y() - reach, 2 * reach, 2 * reach), mark, True)
+            if roomy or mark.look is not Look.PLAIN:
+                spot = mark.look, x // _SPOT_PIXELS, y // _SPOT_PIXELS
+                if roomy or spot not in covered:
+                    covered.add(spot)
+                    _paint_symbol(canvas, line, mark.look, QPointF(x, y))
+            canvas.offer(QRectF(x - reach, y - reach, 2 * reach, 2 * reach), mark, round_ring=True)
+
+
+def _polygon(pixels: np.ndarray) -> QPolygonF:
+    return arrayToQPolygonF(*pixels.T)
+
+
+def _paint_symbol(canvas: Canvas, line: Line, look: Look, centre: QPointF) -> None:
+    colour = canvas.colour(line.colour)
+    if look is Look.FAILED:
+        canvas.symbol("+", centre, colour)
+    elif look is Look.WRONG:
+        canvas.symbol("x", centre, canvas.colour("wrong"), 6)
+    elif look is Look.PLAIN:
+        canvas.symbol(line.symbol, centre, colour, 6.5 if line.strong else 5.5)
+    else:
+        canvas.symbol("star" if look is Look.BEST else "d", centre, colour, 8, rim="text")

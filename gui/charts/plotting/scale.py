@@ -4,8 +4,13 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MARGIN = 0.06
+_WITHIN_A_DECADE = ((0.3, (1, 2, 5)), (0.47, (1, 3)))  # the ticks that gaps of up to so many decades allow
+_SMALLEST = 1e-300  # stands for 0 on a logarithmic scale
 
 
 def power(base: int, exponent: int) -> str:
@@ -14,7 +19,7 @@ def power(base: int, exponent: int) -> str:
 
 def number_tick(value: float) -> str:
     if abs(value) >= 2**17 and math.log2(abs(value)).is_integer():
-        return "-" * (value < 0) + power(2, int(math.log2(abs(value))))
+        return power(-2 if value < 0 else 2, int(math.log2(abs(value))))
     for size, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M")):
         if size <= abs(value) < size * 1e3:
             return f"{value / size:.4g}{suffix}"
@@ -46,7 +51,11 @@ class Scale:
     shown: bool = True
 
     def position(self, value: float) -> float:
-        return math.log10(max(value, 1e-300)) if self.log else value
+        return math.log10(max(value, _SMALLEST)) if self.log else value
+
+    def positions(self, values: ArrayLike) -> np.ndarray:
+        numbers = np.asarray(values, float)
+        return np.log10(np.maximum(numbers, _SMALLEST)) if self.log else numbers
 
     def ticks(self, low: float, high: float, fit: float) -> list[tuple[float, str]]:
         """Positions and their labels between two positions, at most about `fit` of them."""
@@ -54,8 +63,9 @@ class Scale:
         if self.marked:
             values: list[float] = []
             for value in sorted(self.marked):
-                if not values or self.position(value) - self.position(values[-1]) >= gap:
-                    values += [value] * (low <= self.position(value) <= high)
+                apart = not values or self.position(value) - self.position(values[-1]) >= gap
+                if apart and low <= self.position(value) <= high:
+                    values.append(value)
         elif self.log and high - low > 0.7:
             values = _decades(low, high, gap)
         elif self.log:
@@ -69,8 +79,10 @@ class Scale:
 
 def span(values: Iterable[float], log: bool, from_zero: bool = False) -> tuple[float, float]:
     """The `low` and `high` that hold these values, with a margin."""
-    places = [math.log10(value) for value in values if value > 0] if log else list(values)
-    low, high = min(places, default=0.0), max(places, default=1.0)
+    held = [value for value in values if value > 0 or not log]
+    low, high = (min(held), max(held)) if held else (0.0, 1.0)
+    if log and held:
+        low, high = math.log10(low), math.log10(high)
     if from_zero and not log:
         return 0.0, high * (1 + _MARGIN) or 1.0
     margin = (high - low) * _MARGIN or (0.2 if log else abs(high) * 0.2 or 1.0)
@@ -104,7 +116,7 @@ def _round_numbers(low: float, high: float, gap: float) -> list[float]:
 
 
 def _decades(low: float, high: float, gap: float) -> list[float]:
-    factors = (1, 2, 5) if gap <= 0.3 else (1, 3) if gap <= 0.47 else (1,)
+    factors = next((factors for widest, factors in _WITHIN_A_DECADE if gap <= widest), (1,))
     every = max(math.ceil(gap), 1)
     decades = [decade for decade in range(math.floor(low), math.ceil(high) + 1) if decade % every == 0]
     return [factor * 10.0**decade for decade in decades for factor in factors]

@@ -10,13 +10,13 @@ from warplens.analysis.trace import Trace
 from warplens.analysis.tracing import trace
 from warplens.model.device import DEVICES, SIMULATED_DEVICE
 from warplens.model.errors import WarpLensError
+from warplens.model.progress import IsCancelled
 from warplens.model.request import Request
 from warplens.model.results import readable_time
 from warplens.model.sweep_results import Point, Sweep
 
-from ...jobs import Jobs, Stopped
+from ...jobs import Jobs
 from ..plotting.scale import ratio_text
-from .contests import rivals_of
 from .point_text import Measured, failure_text, phases_text
 
 BUDGETS = (2, 8, 30)  # seconds; the next is tried if no block ends within one
@@ -31,7 +31,7 @@ class Explainer(QObject):
     def explain(self, measured: Measured) -> None:
         """Gives the times at once, and the reasons when the simulator has found them."""
         point, sweep = measured.point, measured.sweep
-        best = sweep.best(rivals_of(point, sweep.points))
+        best = sweep.best_rival(point)
         headline = _headline(sweep, point, best)
         self.jobs.drop()
         if not best or best == point or not point.timing or sweep.series_of(point).baseline:
@@ -49,7 +49,7 @@ def _headline(sweep: Sweep, point: Point, best: Point | None) -> str:
     name = sweep.name_of(point.series, point.at)
     if not point.seconds:
         return f"{name}: {failure_text(point)}. {point.message}"
-    phases = f" ({phases_text(point)})" if phases_text(point) else ""
+    phases = f" ({each})" if (each := phases_text(point)) else ""
     text = f"{name}: {readable_time(point.seconds)}{phases} on the {sweep.gpu.name}"
     if point.status == "wrong":
         return f"{text}, but wrong. {point.message}"
@@ -61,14 +61,14 @@ def _headline(sweep: Sweep, point: Point, best: Point | None) -> str:
     return f"{text}, {ratio_text(point.seconds / best.seconds)} the time of the best ({rival})."
 
 
-def _trace(request: Request, stopped: Stopped) -> Trace:
+def _trace(request: Request, stopped: IsCancelled) -> Trace:
     for budget in BUDGETS[:-1]:
         with contextlib.suppress(WarpLensError):
             return trace(request, budget, stopped)
     return trace(request, BUDGETS[-1], stopped)
 
 
-def _differences(sweep: Sweep, point: Point, best: Point, stopped: Stopped) -> str:
+def _differences(sweep: Sweep, point: Point, best: Point, stopped: IsCancelled) -> str:
     device = next((each for each in DEVICES if each.capability == sweep.gpu.capability), SIMULATED_DEVICE)
     ours, theirs = (_trace(sweep.request_of(each), stopped) for each in (point, best))
     found = [each for each in differences(ours, theirs, device) if each.differs]

@@ -10,12 +10,12 @@ from PySide6.QtCore import QObject, Signal
 from warplens.gpu.client import GpuWorker, SweepProgress
 from warplens.model.errors import Cancelled, NoGpuError, WarpLensError
 from warplens.model.plan import make_plan
+from warplens.model.progress import IsCancelled
 from warplens.model.request import Request
 from warplens.model.results import Gpu, Run, RunOptions
 from warplens.model.sweep import SweepSpec
-from warplens.model.sweep_results import Sweep
 
-from ...jobs import Jobs, Stopped
+from ...jobs import Jobs
 from ...labels import quoted
 
 _REDRAWS = 100
@@ -67,11 +67,9 @@ class GpuSession(QObject):
         def go_ahead() -> None:
             progress = self._jobs.poster(self._show_step)
 
-            def work(_: Stopped) -> Run:
-                small = (
-                    sum(buffer.nbytes for buffer in make_plan(request).buffers.values()) <= LARGEST_FETCHED
-                )
-                return self._worker.run(request, options, small, progress)
+            def work(_: IsCancelled) -> Run:
+                nbytes = sum(buffer.nbytes for buffer in make_plan(request).buffers.values())
+                return self._worker.run(request, options, nbytes <= LARGEST_FETCHED, progress)
 
             self._start(f"Running {request.target}", work, done)
 
@@ -86,11 +84,9 @@ class GpuSession(QObject):
         def go_ahead() -> None:
             progress = self._jobs.poster(self._show_sweep)
             self.sweep_began.emit()
-            self._start("Starting the sweep", lambda _: self._worker.sweep(spec, progress), done)
-
-        def done(sweep: Sweep) -> None:
-            self.swept.emit(sweep)
-            self.sweep_ended.emit(sweep)
+            self._start(
+                "Starting the sweep", lambda _: self._worker.sweep(spec, progress), self.sweep_ended.emit
+            )
 
         self._forecast(spec, spec.options, go_ahead)
 
@@ -117,8 +113,8 @@ class GpuSession(QObject):
         if not self.activity:
             self._start("Preparing", lambda _: self._worker.forecast(wanted, options), done)
 
-    def _start(self, text: str, work: Callable[[Stopped], Any], done: Callable[[Any], None]) -> None:
-        def unless_cancelled(stopped: Stopped) -> Any:
+    def _start(self, text: str, work: Callable[[IsCancelled], Any], done: Callable[[Any], None]) -> None:
+        def unless_cancelled(stopped: IsCancelled) -> Any:
             if self._cancelled:
                 raise Cancelled
             return work(stopped)

@@ -1,21 +1,19 @@
 """The user's single runs, gathered into sweeps so that they are charted and exported like any other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from warplens.model.expression import Number
 from warplens.model.geometry import Dim3
-from warplens.model.request import Request
+from warplens.model.request import Override, Request
 from warplens.model.results import Gpu
 from warplens.model.sweep_axis import BLOCK_AXES, Axis
 from warplens.model.sweep_results import Point, Series, Sweep, fingerprint
 
 from .point_text import Measured
 from .reading import sizes_text
-
-MOST_BARS = 12
 
 
 @dataclass(frozen=True)
@@ -31,14 +29,16 @@ class OwnRun:
 
     def is_of(self, request: Request) -> bool:
         mine = self.request
-        return (mine.target, mine.all_sizes, mine.overrides, fingerprint(mine)) == (
-            (request.target, request.all_sizes, request.overrides, fingerprint(request))
+        alike = (mine.target, mine.all_sizes, mine.overrides) == (
+            request.target,
+            request.all_sizes,
+            request.overrides,
         )
+        return alike and fingerprint(mine) == fingerprint(request)
 
 
 def side_by_side(runs: Sequence[OwnRun]) -> Sweep:
-    """The latest runs, each named by what sets it apart."""
-    runs = runs[-MOST_BARS:]
+    """Each run is named by what sets it apart."""
     return _sweep("Your runs", runs, _names(runs, _varying(runs)), ())
 
 
@@ -89,7 +89,8 @@ def _names(runs: Sequence[OwnRun], sizes: list[str]) -> list[str]:
     marks = [fingerprint(run.request) for run in runs]
     for run, mark in zip(runs, marks, strict=True):
         known = edits.setdefault(run.request.variant.name, [])
-        known += [mark] * (mark not in known)
+        if mark not in known:
+            known.append(mark)
     names = []
     for run, mark in zip(runs, marks, strict=True):
         variant, point = run.request.variant.name, run.point
@@ -97,12 +98,19 @@ def _names(runs: Sequence[OwnRun], sizes: list[str]) -> list[str]:
         if len(edits[variant]) > 1:
             parts.append(f"version {edits[variant].index(mark) + 1}")
         for launch, override in point.overrides.items():
-            phase = f"phase {launch + 1} " * (len(run.request.variant.launches) > 1)
-            parts += [f"{phase}block {_sides(override.block)}"] if override.block else []
-            parts += [f"{phase}grid {_sides(override.grid)}"] if override.grid else []
-            parts += [f"{phase}shared {override.shared_bytes}"] * (override.shared_bytes is not None)
+            phase = f"phase {launch + 1} " if len(run.request.variant.launches) > 1 else ""
+            parts += [phase + part for part in _overruled(override)]
         names.append(", ".join(filter(None, parts)))
     return names
+
+
+def _overruled(override: Override) -> Iterator[str]:
+    if override.block:
+        yield f"block {_sides(override.block)}"
+    if override.grid:
+        yield f"grid {_sides(override.grid)}"
+    if override.shared_bytes is not None:
+        yield f"shared {override.shared_bytes}"
 
 
 def _sides(sides: tuple[Number | str, ...]) -> str:
@@ -114,8 +122,9 @@ def _sweep(title: str, runs: Sequence[OwnRun], names: list[str], axes: tuple[Axi
     series, points = {}, {}
     for run, name in zip(runs, names, strict=True):
         lesson, at = run.request.lesson, tuple(run.point.sizes[axis.names[0]] for axis in axes)
+        own = None if lesson.built_in else lesson
         series[name] = Series(
-            name, lesson.name, run.request.variant.name, fingerprint(run.request), False, lesson
+            name, lesson.name, run.request.variant.name, fingerprint(run.request), False, own
         )
         points[name, at] = replace(run.point, series=name, at=at)
     last = runs[-1]

@@ -37,7 +37,7 @@ def phases_text(point: Point, titles: tuple[str, ...] = ()) -> str:
     times = point.timing.launches if point.timing else ()
     names = [*titles, *[""] * len(times)]
     parts = [f"{name} {readable_time(time)}".strip() for name, time in zip(names, times, strict=False)]
-    return " + ".join(parts[:_PHASES_SHOWN]) + " + …" * (len(parts) > _PHASES_SHOWN)
+    return " + ".join([*parts[:_PHASES_SHOWN], "…"] if len(parts) > _PHASES_SHOWN else parts)
 
 
 def _describe(measured: Measured) -> str:

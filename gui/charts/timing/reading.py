@@ -1,12 +1,13 @@
 """How a sweep's points are read: as times, speed-ups or bandwidths."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
 from warplens.model.expression import Number
 from warplens.model.results import readable_time
 from warplens.model.sweep_results import Point, Sweep
+from warplens.model.wording import named_values
 
 from ..plotting.chart import Rule
 from ..plotting.scale import number_tick, ratio_text, time_tick
@@ -41,13 +42,16 @@ class Gauge:
     rule: Rule | None = None
 
     def value(self, point: Point) -> float | None:
-        return self.convert(point, point.seconds) if point.seconds else None
+        seconds = point.seconds
+        return self.convert(point, seconds) if seconds else None
 
     def spread(self, point: Point) -> tuple[float, float] | None:
-        if not point.timing or not point.timing.low or not point.timing.high:
+        if not ((timing := point.timing) and timing.low and timing.high):
             return None
-        one, other = self.convert(point, point.timing.low), self.convert(point, point.timing.high)
-        return (min(one, other), max(one, other)) if one and other else None
+        one, other = self.convert(point, timing.low), self.convert(point, timing.high)
+        if not (one and other):
+            return None
+        return (one, other) if one < other else (other, one)
 
 
 def bandwidth_text(gigabytes: float) -> str:
@@ -96,11 +100,9 @@ def number_text(value: Number) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:,.6g}"
 
 
+def sizes_text(sizes: Mapping[str, Number]) -> str:
+    return named_values({name: number_text(value) for name, value in sizes.items()})
+
+
 def place_text(sweep: Sweep, at: tuple[Number, ...]) -> str:
-    return ", ".join(
-        f"{axis.label} = {number_text(value)}" for axis, value in zip(sweep.axes, at, strict=True)
-    )
-
-
-def sizes_text(sizes: dict[str, Number]) -> str:
-    return ", ".join(f"{name} = {number_text(value)}" for name, value in sizes.items())
+    return sizes_text({axis.label: value for axis, value in zip(sweep.axes, at, strict=True)})

@@ -22,8 +22,9 @@ from warplens.model.request import Request
 from warplens.model.results import RunOptions
 from warplens.model.sweep import SweepSpec
 from warplens.model.sweep_axis import BLOCK_AXES, VALUES_HELP, Axis, parse_values
+from warplens.model.wording import counted
 
-from ...labels import counted, plain_label, quoted, set_role
+from ...labels import plain_label, quoted, set_role
 from ..controls import row
 from .reading import sizes_text
 
@@ -41,7 +42,9 @@ class SweepDialog(QDialog):
         self._request, self._launch, self._options = request, launch, options
         self.variants = QListWidget()
         for variant in request.lesson.variants:
-            item = QListWidgetItem(variant.name + " (broken)" * variant.broken, self.variants)
+            item = QListWidgetItem(
+                f"{variant.name} (broken)" if variant.broken else variant.name, self.variants
+            )
             chosen = variant.name == request.variant.name
             item.setCheckState(Qt.CheckState.Checked if chosen else Qt.CheckState.Unchecked)
         self.variants.setFixedHeight(self.variants.sizeHintForRow(0) * min(self.variants.count(), 10) + 6)

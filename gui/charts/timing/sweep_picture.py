@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
-
 from warplens.model.sweep_results import Sweep
 
+from ...app import application
 from ..export import save_picture
 from ..plotting.chart_picture import chart_picture
 from .reading import Reading
@@ -13,8 +12,7 @@ from .sweep_charts import sweep_caption, sweep_charts
 
 
 def save_sweep_picture(sweep: Sweep, reading: Reading, path: Path, scale: float) -> None:
-    if not QApplication.instance():
-        QApplication([])
+    application()
     charts = sweep_charts(sweep, reading)
     save_picture(
         chart_picture(sweep.title, lambda: charts, lambda: sweep_caption(sweep, reading)), path, scale

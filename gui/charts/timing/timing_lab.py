@@ -1,28 +1,27 @@
 """Hangs the GPU's tools and the Timing panel in the window."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QMessageBox, QVBoxLayout
+from PySide6.QtWidgets import QDialog, QMenu, QMessageBox, QVBoxLayout
 
-from warplens.gpu.sweeping import last_sweep_path
 from warplens.model.errors import WarpLensError
 from warplens.model.request import Request
 from warplens.model.results import Run, readable_time
 from warplens.model.sweep import best_block_sweep
-from warplens.model.sweep_results import Sweep
+from warplens.model.sweep_results import Sweep, contests
+from warplens.model.wording import counted
 
 from ...frame import Place
-from ...labels import counted, plain_label, plain_tip
+from ...labels import plain_label, plain_tip
 from ...notice import Notice
-from .contests import contests
 from .explanation import Explainer
 from .gpu_session import GpuSession
 from .point_text import Measured
+from .results_files import ResultsFiles
 from .sweep_dialog import SweepDialog
 from .timing_panel import TimingPanel
 from .timings import Timings
@@ -38,6 +37,7 @@ class TimingLab(QObject):
         super().__init__(window)
         self._window, self.session = window, session
         self.timings = Timings(window.state)
+        self.files = ResultsFiles(window, self.timings)
         self.notice = Notice(window)
         window.state.request_changed.connect(self.notice.hide)
         self.panel = self.make_panel(large=False)
@@ -56,6 +56,8 @@ class TimingLab(QObject):
         window.state.request_changed.connect(self._forget_point)
         window.state.status_changed.connect(self._refresh)
         self.timings.changed.connect(self._refresh)
+        self.files.opened.connect(self._show_panel)
+        self.files.failed.connect(self._complain)
         session.changed.connect(self._refresh)
         session.warned.connect(self._warn)
         session.failed.connect(self._complain)
@@ -80,9 +82,6 @@ class TimingLab(QObject):
         self._l2.triggered.connect(lambda action: self.session.choose(l2=action.data()))
         menu.addMenu(self._devices)
         self._devices.aboutToShow.connect(self._list_gpus)
-        files = window.menu("File")
-        opening = files.addAction("Open results…", "Ctrl+Shift+O", self.ask_results)
-        last = files.addAction("Open the last sweep", lambda: self.open_results(last_sweep_path()))
         window.menu("View").addAction("Enlarge the timing chart", "Ctrl+Shift+T", self.enlarge)
 
         sweeps = QMenu(window)
@@ -90,9 +89,7 @@ class TimingLab(QObject):
         sweeps.addSeparator()
         sweeps.addActions([*self._l2.actions(), self._devices.menuAction()])
         sweeps.addSeparator()
-        sweeps.addActions([opening, last])
-        for holder in (files, sweeps):
-            holder.aboutToShow.connect(lambda: last.setEnabled(last_sweep_path().exists()))
+        sweeps.addActions(self.files.actions)
         tool = QAction("Sweep", window)
         tool.setMenu(sweeps)
         window.add_tool(self.run_action, "mdi6.play", 30)
@@ -120,19 +117,6 @@ class TimingLab(QObject):
                 self.session.sweep(best_block_sweep(state.request, self.session.options, state.launch))
             except WarpLensError as error:
                 self._complain(str(error))
-
-    def ask_results(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self._window, "Open results", "", "Results of a sweep (*.json)")
-        if name:
-            self.open_results(Path(name))
-
-    def open_results(self, path: Path) -> None:
-        try:
-            self.timings.open_file(path)
-        except WarpLensError as error:
-            self._complain(str(error))
-        else:
-            self._show_panel()
 
     def enlarge(self) -> None:
         if not self.enlarged:
@@ -220,6 +204,7 @@ class TimingLab(QObject):
         self._show_panel()
 
     def _end_sweep(self, sweep: Sweep) -> None:
+        self.timings.end_sweep(sweep)
         best = sweep.best() if len(contests(sweep.points)) == 1 else None
         if not sweep.complete:
             self._window.tell(f"Cancelled, with {counted(len(sweep.points), 'point')} kept.")

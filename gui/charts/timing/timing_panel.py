@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QMenu, QProgressBar, QStackedWidget, QToolButton, 
 
 from warplens.model.sweep_results import Sweep
 
-from ...labels import empty_label, plain_tip
+from ...labels import empty_label, link_button, plain_tip
 from ...state import State
-from ..controls import OneLine, Picker, link_button, row
+from ..controls import OneLine, Picker, row
 from ..plotting.chart import Chart
 from ..plotting.chart_view import ChartView
 from ..plotting.heat_chart import HeatChart
@@ -33,7 +33,8 @@ class TimingPanel(QWidget):
         self.source = Picker("Which results", shrinks=True)
         self.part = Picker("Which part of them")
         self.measure = Picker("What to plot")
-        self.bars = link_button("Bars", "The variants side by side, at one size", checkable=True)
+        self.bars = link_button("Bars", "The variants side by side, at one size")
+        self.bars.setCheckable(True)
         self.options = link_button("Axes", "Linear or logarithmic axes, and what a speed-up is relative to")
         self.options.setMenu(QMenu(self))
         self.options.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -43,6 +44,7 @@ class TimingPanel(QWidget):
         self.progress.setFixedWidth(70)
         self.cancel = link_button("Cancel")
         self._heat_series = 0
+        self._bases = QActionGroup(self)  # of a speed-up
 
         self._pages = QStackedWidget()
         self._pages.addWidget(self.view)
@@ -117,9 +119,9 @@ class TimingPanel(QWidget):
             action.triggered.connect(lambda on, field=field: timings.read(**{field: on}))
         if len(shown.sweep.series) > 1:
             menu.addSeparator()
-            group, base = QActionGroup(menu), speed_up_base(shown.sweep, timings.reading.over)
+            base = speed_up_base(shown.sweep, timings.reading.over)
             for name in (series.name for series in shown.sweep.series):
-                action = group.addAction(menu.addAction(f"Speed-up over {_menu_text(name)}"))
+                action = self._bases.addAction(menu.addAction(f"Speed-up over {_menu_text(name)}"))
                 action.setCheckable(True)
                 action.setChecked(name == base and timings.reading.measure is Measure.SPEED_UP)
                 action.triggered.connect(
@@ -155,22 +157,24 @@ class TimingPanel(QWidget):
             return True
         titles = tuple(launch.title for launch in state.plan.launches) if state.plan else ()
         phases = f" ({phases_text(point, titles)})" if point.timing.launches else ""
-        wrong, warnings = point.status == "wrong", point.timing.warnings
-        text = " ".join([f"Your run: {point.timing}{phases}{', wrong result' * wrong}.", *warnings])
+        role = "hint" if point.timing.warnings else "small"
+        text = f"Your run: {point.timing}{phases}"
+        if point.status == "wrong":
+            role, text = "error", f"{text}, wrong result"
+        text = " ".join([f"{text}.", *point.timing.warnings])
         if shown.origin is Origin.RECORDED:
             text += f" The rest was recorded on {shown.sweep.gpu.name}, {shown.sweep.date[:10]}."
-        self.footer.say(
-            text, "error" if wrong else "hint" if warnings else "small", f"{text}\n{self._timings.caption()}"
-        )
+        self.footer.say(text, role, f"{text}\n{self._timings.caption()}")
         return True
 
     def _origin(self, shown: Results) -> str:
         sweep, chart = shown.sweep, self.view.chart
         verb = "Recorded" if shown.origin is Origin.RECORDED else "Measured"
         parts = [f"{verb} on {sweep.gpu.name}, {sweep.date[:10]}"]
-        parts += ["before your edit"] * self._timings.edited_since(sweep) + ["unfinished"] * (
-            not sweep.complete
-        )
+        if self._timings.edited_since(sweep):
+            parts.append("before your edit")
+        if not sweep.complete:
+            parts.append("unfinished")
         return " · ".join(filter(None, [", ".join(parts), chart.subtitle if chart else ""]))
 
     def _why_empty(self) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -21,9 +21,10 @@ from ..plotting.chart import Chart
 from .own_runs import OwnRun, against_size, placed_on, side_by_side
 from .point_text import Measured
 from .reading import Reading
-from .sweep_charts import Setting, sweep_caption, sweep_charts
+from .sweep_charts import sweep_caption, sweep_charts
 
 MOST_RUNS = 200
+MOST_BARS = 12
 MOST_SWEEPS = 20
 
 
@@ -42,8 +43,17 @@ class Results:
     origin: Origin
 
 
+class _RunChart(NamedTuple):
+    """Runs go on one chart if these are the same."""
+
+    lesson: str
+    gpu: int
+    method: str
+
+
 class Timings(QObject):
     changed = Signal()
+    measured = Signal(object, object)  # a key, and a Sweep of the user's that replaces any with that key
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -78,25 +88,20 @@ class Timings(QObject):
     @property
     def runs(self) -> list[OwnRun]:
         """Those of the open lesson, oldest first."""
-        return [run for run in self._runs if _place(run.request.lesson) == self._lesson]
+        return [run for run in self._runs if lesson_key(run.request.lesson) == self._lesson]
 
-    def charts(self, reading: Reading | None = None) -> list[Chart]:
-        shown, request = self.shown, self._state.request
-        if not shown:
+    def charts(self) -> list[Chart]:
+        if not (shown := self.shown):
             return []
-        setting = Setting()
-        if request and self._is_of_lesson(shown.sweep):
-            setting = Setting(
-                [each.name for each in request.lesson.variants], self._variant, self._placed(shown)
-            )
-        return sweep_charts(shown.sweep, reading or self.reading, setting)
+        current = self._variant if self._is_of_lesson(shown.sweep) else ""
+        return sweep_charts(shown.sweep, self.reading, current, self._placed(shown))
 
     def caption(self) -> str:
         shown = self.shown
         if not shown:
             return ""
         caption = sweep_caption(shown.sweep, self.reading, self._placed(shown))
-        return caption + " The code has been edited since." * self.edited_since(shown.sweep)
+        return f"{caption} The code has been edited since." if self.edited_since(shown.sweep) else caption
 
     def edited_since(self, sweep: Sweep) -> bool:
         request = self._state.request
@@ -138,6 +143,8 @@ class Timings(QObject):
         if own in self.runs:
             self._key = before.key if before and self._would_show(before, own) else self._own[0].key
         self.changed.emit()
+        chart = _chart_of(own)
+        self.measured.emit(chart, side_by_side([each for each in self._runs if _chart_of(each) == chart]))
 
     def begin_sweep(self) -> None:
         self._sweeps_begun += 1
@@ -145,8 +152,13 @@ class Timings(QObject):
     def add_sweep(self, sweep: Sweep) -> None:
         """The sweep that is running, as it grows."""
         over = " and ".join(axis.label for axis in sweep.axes)
-        name = f"Sweep {self._sweeps_begun}: {sweep.title}" + f", over {over}" * bool(over)
+        name = f"Sweep {self._sweeps_begun}: {sweep.title}" + (f", over {over}" if over else "")
         self._keep(Results(f"sweep {self._sweeps_begun}", name, sweep, Origin.SWEPT))
+
+    def end_sweep(self, sweep: Sweep) -> None:
+        self.add_sweep(sweep)
+        if sweep.points:
+            self.measured.emit(self._sweeps_begun, sweep)
 
     def open_file(self, path: Path) -> None:
         sweep = load_sweep(path)
@@ -179,15 +191,15 @@ class Timings(QObject):
         return any(series.lesson in names for series in sweep.series)
 
     def _gather_runs(self) -> None:
-        """Runs on different GPUs, or with a different L2, go on different charts; the latest come first."""
-        groups: dict[tuple[int, str], list[OwnRun]] = {}
+        """The chart with the latest run comes first."""
+        groups: dict[_RunChart, list[OwnRun]] = {}
         for run in reversed(self.runs):
-            groups.setdefault((run.gpu.index, run.method), []).insert(0, run)
+            groups.setdefault(_chart_of(run), []).insert(0, run)
         self._own = []
-        for (index, method), runs in groups.items():
-            which = f" (GPU {index}, {method.rpartition(', ')[2]})" * (len(groups) > 1)
-            key = f"runs {index} {method}"
-            self._own.append(Results(key, f"Your runs, side by side{which}", side_by_side(runs), Origin.RUNS))
+        for chart, runs in groups.items():
+            which = f" (GPU {chart.gpu}, {chart.method.rpartition(', ')[2]})" if len(groups) > 1 else ""
+            key, latest = f"runs {chart.gpu} {chart.method}", side_by_side(runs[-MOST_BARS:])
+            self._own.append(Results(key, f"Your runs, side by side{which}", latest, Origin.RUNS))
             if sweep := against_size(runs):
                 name = f"Your runs against {sweep.axes[0].label}{which}"
                 self._own.append(Results(f"{key} by size", name, sweep, Origin.RUNS))
@@ -197,8 +209,8 @@ class Timings(QObject):
             return
         before, showing = self.shown, (self._lesson, self._variant, self._key)
         self._variant = request.variant.name
-        if _place(request.lesson) != self._lesson:
-            self._lesson = _place(request.lesson)
+        if lesson_key(request.lesson) != self._lesson:
+            self._lesson = lesson_key(request.lesson)
             self._read_recordings(request.lesson)
             self._gather_runs()
             if not (
@@ -207,7 +219,11 @@ class Timings(QObject):
                 self._key = next((each.key for each in self._own + self._recorded), "")
                 self.reading, self._picked = Reading(), False
         shown = self.shown
-        if shown and shown.origin is Origin.RECORDED and not (self._picked and _fit(shown.sweep, request)[0]):
+        if (
+            shown
+            and shown.origin is Origin.RECORDED
+            and not (self._picked and _has_variant(shown.sweep, request))
+        ):
             self._key = max(self._recorded, key=lambda each: _fit(each.sweep, request)).key
         if showing != (self._lesson, self._variant, self._key):
             self.changed.emit()
@@ -222,19 +238,29 @@ class Timings(QObject):
         ]
 
 
-def _place(lesson: Lesson) -> str:
+def lesson_key(lesson: Lesson) -> str:
     """An edited lesson has a new name but the same folder, so its runs stay beside those from before."""
     return lesson.folder or lesson.name
 
 
-def _fit(sweep: Sweep, request: Request) -> tuple[bool, bool, int]:
-    """How well a recording suits: it has the variant, it varies the block if the user did, it has their sizes."""
+def sizes_in_common(sweep: Sweep, request: Request) -> int:
+    """How many sizes the sweep holds still; but 0 unless the request has every one of them at that value."""
     swept = [name for axis in sweep.axes for name in axis.names]
-    blocks = any(override.block for override in request.overrides.values())
     sizes = sweep.points[0].sizes if sweep.points else {}
     held = [request.all_sizes.get(name) == value for name, value in sizes.items() if name not in swept]
-    return (
-        any(series.variant == request.variant.name for series in sweep.series),
-        blocks and any(name in BLOCK_AXES for name in swept),
-        len(held) * all(held),
-    )
+    return len(held) if all(held) else 0
+
+
+def _chart_of(run: OwnRun) -> _RunChart:
+    return _RunChart(lesson_key(run.request.lesson), run.gpu.index, run.method)
+
+
+def _has_variant(sweep: Sweep, request: Request) -> bool:
+    return any(series.variant == request.variant.name for series in sweep.series)
+
+
+def _fit(sweep: Sweep, request: Request) -> tuple[bool, bool, int]:
+    """How well a recording suits: it has the variant, it varies the block if the user did, it has their sizes."""
+    own_block = any(override.block for override in request.overrides.values())
+    over_blocks = any(axis.name in BLOCK_AXES for axis in sweep.axes)
+    return _has_variant(sweep, request), own_block and over_blocks, sizes_in_common(sweep, request)

@@ -9,10 +9,22 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from warplens.model.errors import Cancelled, WarpLensError
+from warplens.model.progress import IsCancelled
 
-Stopped = Callable[[], bool]
-Work = Callable[[Stopped], Any]
+Work = Callable[[IsCancelled], Any]
 Failed = Callable[[WarpLensError], None]
+
+
+def readable(error: Exception) -> WarpLensError:
+    """What the user is told of an error in background work."""
+    if isinstance(error, WarpLensError):
+        # Its frames, and those of the errors behind it, would keep the buffers alive.
+        error.__context__ = error.__cause__ = None
+        return error.with_traceback(None)
+    if isinstance(error, MemoryError):
+        return WarpLensError("This computer ran out of memory. Choose smaller sizes.")
+    logging.getLogger("warplens").error("Background work failed", exc_info=error)
+    return WarpLensError(f"WarpLens itself failed here, not your kernel: {type(error).__name__}: {error}")
 
 
 class Jobs(QObject):
@@ -50,11 +62,8 @@ class Jobs(QObject):
                 answer = partial(done, work(lambda: number != self._number))
             except Cancelled:
                 answer = partial(failed, WarpLensError("Cancelled."))
-            except WarpLensError as error:
-                answer = partial(failed, error)
             except Exception as error:
-                logging.exception("A background job failed")
-                answer = partial(failed, WarpLensError(f"A fault in WarpLens: {error!r}"))
+                answer = partial(failed, readable(error))
             self._post(number, partial(self._finish, answer))
 
     def _finish(self, answer: Callable[[], None]) -> None:

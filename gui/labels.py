@@ -1,4 +1,4 @@
-"""Labels and tooltips that show text as it is, whatever markup it resembles."""
+"""Labels and tooltips that never read their text as markup, and that set messages with quotation marks."""
 
 import html
 import re
@@ -8,23 +8,31 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QToolButton, QWidget
 
 
-def plain_label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+def quoted(message: str) -> str:
+    """The engine marks commands and keys with backticks, for a terminal. A window has quotation marks."""
+    return re.sub(r"`([^`\n]+)`", r"“\1”", message)
+
+
+class PlainLabel(QLabel):
     """`role` picks a look from assets/window.qss: heading, muted, small, strong, large, error, hint, good."""
-    label = QLabel()
-    label.setTextFormat(Qt.TextFormat.PlainText)
-    label.setText(text)
-    label.setWordWrap(wrap)
-    label.setProperty("role", role)
-    return label
+
+    def __init__(self, text: str = "", role: str = "", wrap: bool = False) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+        self.setText(text)
+        self.setProperty("role", role)
+
+    def setText(self, text: str) -> None:
+        super().setText(quoted(text))
 
 
-class ElidedLabel(QLabel):
+plain_label = PlainLabel
+
+
+class ElidedLabel(PlainLabel):
     """Takes whatever width is left, and ends in … where that is too little."""
 
     def __init__(self, text: str = "", role: str = "") -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText)
-        self.setText(text)
-        self.setProperty("role", role)
+        super().__init__(text, role)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -55,12 +63,7 @@ def link_button(text: str, tip: str = "") -> QToolButton:
 
 def plain_tip(text: str) -> str:
     """Qt guesses whether a tooltip is HTML, so this one always is."""
-    return f"<span style='white-space:pre-wrap'>{html.escape(text)}</span>" if text else ""
-
-
-def quoted(message: str) -> str:
-    """The engine marks commands and keys with backticks, for a terminal. A window has quotation marks."""
-    return re.sub(r"`([^`\n]+)`", r"“\1”", message)
+    return f"<span style='white-space:pre-wrap'>{html.escape(quoted(text))}</span>" if text else ""
 
 
 def set_role(widget: QWidget, role: str) -> None:

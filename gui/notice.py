@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
 
 from .frame import Frame
-from .labels import plain_label, quoted, set_role
+from .labels import plain_label, set_role
 
 
 class Notice(QFrame):
@@ -23,7 +23,7 @@ class Notice(QFrame):
         self.hide()
 
     def say(self, text: str, answers: Mapping[str, Callable[[], object]], role: str = "") -> None:
-        self.label.setText(quoted(text))
+        self.label.setText(text)
         set_role(self.label, role)
         for button in self.buttons.values():
             button.hide()

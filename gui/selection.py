@@ -1,8 +1,10 @@
 """What the user has picked. Every view lights up its own part of it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from warplens.model.finding import Element, Finding, ThreadId
+from warplens.model.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -11,3 +13,23 @@ class Selection:
     element: Element | None = None
     line: int | None = None
     finding: Finding | None = None
+
+    def carried_over(self, before: Plan, after: Plan, launch: int) -> "Selection":
+        """The part that means the same under another plan of the same variant."""
+        if launch >= len(before.launches):
+            return Selection()
+        old, new, element = before.launches[launch], after.launches[launch], self.element
+        same_buffer = element and before.buffers.get(element.buffer) == after.buffers.get(element.buffer, ())
+        return Selection(
+            self.thread if (old.grid, old.block) == (new.grid, new.block) else None,
+            element if same_buffer else None,
+            self.line if before.source.text == after.source.text else None,
+        )
+
+    def among(self, findings: Sequence[Finding]) -> "Selection":
+        """With its finding as a refined trace gives it."""
+        if self.finding is None:
+            return self
+        key = self.finding.kind, self.finding.lines, self.finding.launch
+        same = (each for each in findings if (each.kind, each.lines, each.launch) == key)
+        return replace(self, finding=next(same, None))

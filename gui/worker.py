@@ -1,6 +1,5 @@
 """The thread that owns the Tracer, so that the window never waits for the simulator."""
 
-import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,6 +10,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from warplens.model.errors import Cancelled, WarpLensError
 from warplens.model.request import Request
+
+from .jobs import readable
 
 if TYPE_CHECKING:
     from warplens.analysis.trace import Trace
@@ -32,6 +33,8 @@ class Question:
 @dataclass(eq=False)
 class _Job:
     request: Request
+    # The tracer's callbacks hold this, not the job: a cycle would keep its buffers until a full collection.
+    replaced: threading.Event = field(default_factory=threading.Event)
     tracer: "Tracer | None" = None
     questions: dict[str, Question] = field(default_factory=dict)
     ended: bool = False
@@ -69,6 +72,8 @@ class Worker(QObject):
     def start(self, request: Request | None) -> None:
         """Cancels what went before. None only cancels."""
         with self._wake:
+            if self._job:
+                self._job.replaced.set()
             self._job = _Job(request) if request and not self._closed else None
             self.busy = self._job is not None
             self._wake.notify()
@@ -108,10 +113,10 @@ class Worker(QObject):
             job.ended = True
         except Exception as error:
             job.ended = question is None
-            self._post(job, question.failed if question else self.failed.emit, _readable(error))
+            self._post(job.replaced, question.failed if question else self.failed.emit, readable(error))
         with self._wake:
             if not job.has_work:
-                self._post(job, self._rest, job.ended, self._asked)
+                self._post(job.replaced, self._rest, job.ended, self._asked)
         return True
 
     def _work(self, job: _Job, question: Question | None) -> None:
@@ -121,37 +126,28 @@ class Worker(QObject):
 
             job.tracer = Tracer(
                 job.request,
-                cancelled=lambda: self._job is not job,
-                progress=partial(self._post, job, self.progressed.emit),
+                cancelled=job.replaced.is_set,
+                progress=partial(self._post, job.replaced, self.progressed.emit),
             )
             self._report(job, job.tracer.advance(FIRST_PICTURE_SECONDS))
         elif question:
-            self._post(job, question.answered, question.work(job.tracer))
+            self._post(job.replaced, question.answered, question.work(job.tracer))
         else:
             self._report(job, job.tracer.advance(REFINING_SECONDS))
 
     def _report(self, job: _Job, trace: "Trace") -> None:
-        self._post(job, self.traced.emit, trace)
+        self._post(job.replaced, self.traced.emit, trace)
 
-    def _post(self, job: _Job, receiver: Callable[..., Any], *arguments: Any) -> None:
+    def _post(self, replaced: threading.Event, receiver: Callable[..., Any], *arguments: Any) -> None:
         with self._wake:
-            if self._job is job:
-                self._posted.emit(job, partial(receiver, *arguments))
+            if not replaced.is_set():
+                self._posted.emit(replaced, partial(receiver, *arguments))
 
-    def _deliver(self, job: _Job, call: Callable[[], None]) -> None:
-        if self._job is job:
+    def _deliver(self, replaced: threading.Event, call: Callable[[], None]) -> None:
+        if not replaced.is_set():
             call()
 
     def _rest(self, ended: bool, asked: int) -> None:
         if ended or asked == self._asked:
             self.busy = False
             self.rested.emit()
-
-
-def _readable(error: Exception) -> WarpLensError:
-    if isinstance(error, WarpLensError):
-        return error.with_traceback(None)  # its frames would keep the buffers alive
-    if isinstance(error, MemoryError):
-        return WarpLensError("This computer ran out of memory. Choose smaller sizes.")
-    logging.getLogger("warplens").error("The simulation failed", exc_info=error)
-    return WarpLensError(f"WarpLens itself failed here, not your kernel: {type(error).__name__}: {error}")

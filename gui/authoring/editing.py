@@ -12,7 +12,7 @@ from warplens.compiler.nvrtc import nvrtc_problem
 from warplens.model.errors import Cancelled
 
 from ..jobs import Jobs
-from ..labels import plain_label, plain_tip, quoted
+from ..labels import plain_label, plain_tip
 from .document import Document, is_copy, path_of
 from .find_bar import FindBar
 
@@ -84,7 +84,7 @@ class Editing(QObject):
             return
         lesson, name = document.request.lesson, document.source.name
         if self._problem:
-            text = f"Read-only. {quoted(self._problem)}"
+            text = f"Read-only. {self._problem}"
         elif lesson.built_in:
             text = "Type here: the maps follow, in a copy."
         elif is_copy(lesson):

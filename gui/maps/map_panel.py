@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import QRectF, QSize, Qt, QTimer
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from warplens.model.device import broken_limits
+from warplens.model.plan import Plan
 
 from .. import theme
 from ..labels import link_button, plain_label
@@ -17,8 +18,6 @@ from ..theme import Theme
 from .page import PAGE_SIZE, paint_page, subtitle_of
 from .scene import Scene
 from .view import ZOOM_STEP, MapView
-
-VEIL_MILLISECONDS = 300  # a quicker answer replaces the old picture without a flicker
 
 
 class _SnugPicker(QComboBox):
@@ -58,9 +57,8 @@ class MapPanel(QWidget):
         self.map.setAccessibleName(f"{name} map")
         self.map.setAccessibleDescription(about)
         self.colouring = quiet_picker("Colour by", colourings)
-        self._drawn_plan: tuple[object, int] | None = None
-        self._veil_timer = QTimer(self, singleShot=True, interval=VEIL_MILLISECONDS)
-        self._veil_timer.timeout.connect(self._veil)
+        self._drawn_plan: Plan | None = None
+        self._drawn_launch = 0
 
         heading = plain_label(name.upper(), "heading")
         heading.setToolTip(about)
@@ -111,13 +109,9 @@ class MapPanel(QWidget):
         self.map.zoom(factor)
 
     def _show_trace(self) -> None:
-        drawn = self.state.trace and self.state.trace.plan, self.state.launch
-        refined = (
-            self._drawn_plan is not None
-            and self._drawn_plan[0] is drawn[0]
-            and self._drawn_plan[1] == drawn[1]
-        )
-        self._drawn_plan = drawn
+        plan, launch = self.state.trace.plan if self.state.trace else None, self.state.launch
+        refined = plan is self._drawn_plan and launch == self._drawn_launch
+        self._drawn_plan, self._drawn_launch = plan, launch
         self.map.set_scene(self.scene(theme.current()), refined)
         self._show_status()
 
@@ -126,23 +120,15 @@ class MapPanel(QWidget):
         self.map.reveal(closely=self.state.selection.finding is not None)
 
     def _show_status(self) -> None:
-        state, shown = self.state, (self.map.veil, self.map.message)
-        if state.stale and (state.error or self.map.veil):
-            self._veil()
-        elif not state.stale:
-            self._veil_timer.stop()
-            self.map.veil = ""
-        elif not self._veil_timer.isActive():
-            self._veil_timer.start()
-        self.map.message = "" if self.map.scene else self._why_empty()
-        if shown != (self.map.veil, self.map.message):
-            self.map.update()
+        self.map.set_words("" if self.map.scene else self._why_empty(), self._why_veiled())
 
-    def _veil(self) -> None:
+    def _why_veiled(self) -> str:
         state = self.state
-        doing = f"{state.progress.text}…" if state.progress else "Simulating…"
-        self.map.veil = "Out of date: this is the last launch that ran." if state.error else doing
-        self.map.update()
+        if not state.lagging:
+            return ""
+        if state.error:
+            return "Out of date: this is the last launch that ran."
+        return f"{state.progress.text}…" if state.progress else "Simulating…"
 
     def _why_empty(self) -> str:
         state = self.state

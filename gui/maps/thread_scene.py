@@ -115,7 +115,7 @@ class ThreadScene(Scene):
     def _light_line(
         self, line: int, colours: np.ndarray, blocks: np.ndarray, threads: np.ndarray
     ) -> np.ndarray:
-        survey = self._state.survey_of(blocks)
+        survey = self._state.details.survey_of(blocks)
         if survey is None:
             return colours
         colours = np.where(
@@ -134,7 +134,7 @@ class ThreadScene(Scene):
 
     def _variables(self, blocks: np.ndarray, threads: np.ndarray) -> dict[str, list[str | None]]:
         """The caption variables of each thread; None where it has no value."""
-        survey = self._state.survey_of(blocks)
+        survey = self._state.details.survey_of(blocks)
         if self._overlay and self._overlay.variables:
             known, elsewhere = self._overlay.variables, blocks != self._overlay.block
             names = [name for name in (survey.labels if survey else ()) if name in known] or list(known)

@@ -86,4 +86,4 @@ class ThreadsPanel(MapPanel):
         look = frozenset(blocks.tolist()), tuple(chosen), closely, state.survey is None
         if len(blocks) and look != self._looked_at:
             self._looked_at = look
-            state.look_at(blocks, blocks if closely else blocks[: len(chosen)])
+            state.details.look_at(blocks, blocks if closely else blocks[: len(chosen)])

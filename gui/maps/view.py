@@ -75,6 +75,11 @@ class MapView(QWidget):
         self.scene, self.camera = scene, self.camera if same_sheet else None
         self._lay_out()
 
+    def set_words(self, message: str, veil: str) -> None:
+        if (message, veil) != (self.message, self.veil):
+            self.message, self.veil = message, veil
+            self.update()
+
     def _lay_out(self) -> None:
         if self.scene:
             area = QRectF(self.rect()).adjusted(INSET - 2, 15 * self.scene.theme.scale, -INSET, -2)

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import (
     QFrame,
     QGraphicsOpacityEffect,
     QHBoxLayout,
+    QLabel,
     QScrollArea,
     QSizePolicy,
     QVBoxLayout,
@@ -19,7 +20,6 @@ from warplens.model.finding import Finding
 
 from .. import theme
 from ..labels import link_button, plain_label, set_role
-from ..maps.map_panel import VEIL_MILLISECONDS
 from ..state import State
 
 MOST_FINDINGS = 50
@@ -39,7 +39,6 @@ class FindingRow(QFrame):
         self._stripe.setFixedWidth(4)
         for label in (self._place, self.message):
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.message.setWordWrap(True)
         heading, text, layout = QHBoxLayout(), QVBoxLayout(), QHBoxLayout(self)
         heading.setSpacing(8)
         heading.addWidget(self.title)
@@ -93,7 +92,8 @@ class FindingsPanel(QScrollArea):
         self.code_in_view: Callable[[], bool] = lambda: True
         self.rows: list[FindingRow] = []
         self.verdict, self.checked = plain_label(wrap=True), plain_label(role="muted", wrap=True)
-        self.caution, self.printed = plain_label(role="hint", wrap=True), plain_label(wrap=True)
+        self.caution = plain_label(role="hint", wrap=True)
+        self.printed = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)  # to the letter
         self.printed.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.repair = link_button("", "Open the variant that repairs this one")
         self.repair.clicked.connect(self._open_repair)
@@ -116,8 +116,6 @@ class FindingsPanel(QScrollArea):
         self.dimming = QGraphicsOpacityEffect(content, opacity=0.4)
         self.dimming.setEnabled(False)
         content.setGraphicsEffect(self.dimming)
-        self._lag_timer = QTimer(self, singleShot=True, interval=VEIL_MILLISECONDS)
-        self._lag_timer.timeout.connect(lambda: self.dimming.setEnabled(True))
         for signal in (state.trace_changed, state.survey_changed, theme.changed):
             signal.connect(self._show)
         state.selection_changed.connect(self._show_selection)
@@ -209,10 +207,5 @@ class FindingsPanel(QScrollArea):
             set_role(row, "chosen-row" if finding is self._state.selection.finding else "row")
 
     def _show_status(self) -> None:
-        """Old findings dim only if their successors are slow to come, so that a drag does not flicker."""
         self.setEnabled(not (self._state.stale and self._state.error))
-        if not self._state.stale:
-            self._lag_timer.stop()
-            self.dimming.setEnabled(False)
-        elif not self._lag_timer.isActive():
-            self._lag_timer.start()
+        self.dimming.setEnabled(self._state.lagging)

@@ -10,7 +10,7 @@ from warplens.model.lesson import Lesson
 from warplens.model.request import Request
 
 from .. import theme
-from ..labels import counted, plain_label
+from ..labels import counted, plain_label, quoted
 from ..maps.camera import Camera
 from ..maps.data_scene import DataScene
 from ..maps.painting import paint_map
@@ -43,7 +43,7 @@ class Thumbnail(QWidget):
             if not state.launched:
                 painter.setPen(colours.muted)
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect(), flags, str(state.error or "Simulating…"))
+                painter.drawText(self.rect(), flags, quoted(str(state.error or "Simulating…")))
                 return
             scenes = [
                 ThreadScene(state, "warp", colours),

@@ -106,7 +106,7 @@ class Gutter(QWidget):
             painter.setPen(QColor(colours.text))
             painter.drawText(cell.adjusted(-8, 0, -2, 0), RIGHT, compact(count, state.survey.sampled))
             thread = state.selection.thread
-            survey = thread and state.survey_of(np.array([thread.block]))
+            survey = thread and state.details.survey_of(np.array([thread.block]))
             if thread and survey and survey.ran(line, np.array(thread.block), np.array(thread.thread)):
                 painter.fillRect(
                     QRectF(QPointF(1, row.top()), QPointF(4, row.bottom())), QColor(colours.accent)

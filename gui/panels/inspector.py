@@ -14,7 +14,7 @@ from warplens.model.geometry import WARP_SIZE
 
 from .. import theme
 from ..elements import Elements
-from ..labels import counted
+from ..labels import counted, quoted
 from ..maps.scene import short_number
 from ..state import State
 from ..wording import HOW_TO_FILL_IN, STATE_WORDS, line_facts, thread_name
@@ -134,7 +134,7 @@ class Inspector(QTextBrowser):
         ran = f", {counted(int(work), 'instruction')}" if work >= 0 else ""
         warp, lane = divmod(thread.thread, WARP_SIZE)
         yield "", f"<b>{thread_name(launch, thread).capitalize()}</b>: {doing}{ran}"
-        survey = state.survey_of(blocks)
+        survey = state.details.survey_of(blocks)
         if survey and (variables := survey.variables(thread)):
             # Each loop has its own counter, and several loops often run over the same values.
             texts = dict.fromkeys(map(str, variables))
@@ -149,7 +149,7 @@ class Inspector(QTextBrowser):
     def _access_rows(self, thread: ThreadId) -> Iterator[Row]:
         state, recording = self._state, self._state.recording
         if recording is None or recording.block != thread.block:
-            yield "memory", escape(str(state.detail_error or "Following this block…"))
+            yield "memory", escape(quoted(str(state.detail_error or "Following this block…")))
             return
         accesses = recording.accesses(thread.thread)
         skipped = max(len(accesses) - FIRST_ACCESSES - LAST_ACCESSES, 0)

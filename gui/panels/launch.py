@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QRectF, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
@@ -12,7 +12,6 @@ from warplens.model.request import Override
 
 from .. import theme
 from ..labels import ElidedLabel, counted, link_button, plain_label, plain_tip, set_role
-from ..maps.map_panel import VEIL_MILLISECONDS
 from ..state import State
 from ..wording import origin_of
 from .number_box import NumberBox
@@ -135,8 +134,6 @@ class LaunchPanel(QWidget):
         self.races.hide()
         self._lanes = plain_label(role="small", wrap=True)
         self._bar = ShareBar(state)
-        self._lagging, self._lag_timer = False, QTimer(self, singleShot=True, interval=VEIL_MILLISECONDS)
-        self._lag_timer.timeout.connect(self._lag)
 
         form = QWidget()
         rows = QVBoxLayout(form)
@@ -205,17 +202,6 @@ class LaunchPanel(QWidget):
         self.races.setVisible(bool(racing))
         self._bar.update()
 
-    def _lag(self) -> None:
-        self._lagging = True
-        self._show_status()
-
     def _show_status(self) -> None:
-        """The count greys out only if its successor is slow to come, so that a drag does not flicker."""
-        if not self._state.stale:
-            self._lag_timer.stop()
-            self._lagging = False
-        elif not (self._lagging or self._lag_timer.isActive()):
-            self._lag_timer.start()
-        current = not (self._state.stale and (self._state.error or self._lagging))
-        self.count.setEnabled(current)
-        self.races.setEnabled(current)
+        for label in (self.count, self.races):
+            label.setDisabled(self._state.lagging)

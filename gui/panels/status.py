@@ -1,9 +1,9 @@
 """What the simulator is doing, and why it could not."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
 
-from ..labels import plain_label, plain_tip, quoted
+from ..labels import PlainLabel, plain_label, plain_tip
 from ..state import State
 
 PATIENCE_MILLISECONDS = 250
@@ -40,10 +40,9 @@ class ProgressView(QWidget):
             self._timer.start()
 
 
-class ErrorBanner(QLabel):
+class ErrorBanner(PlainLabel):
     def __init__(self, state: State) -> None:
-        super().__init__(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-        self.setProperty("role", "banner")
+        super().__init__(role="banner", wrap=True)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setMinimumWidth(100)
         self._state = state
@@ -51,10 +50,10 @@ class ErrorBanner(QLabel):
 
     def _show_status(self) -> None:
         error = self._state.error
-        text = quoted(str(error or ""))
+        text = str(error or "")
         if error and error.line and str(error.line) not in text:
             text = f"Line {error.line}: {text}"
         shown = "\n".join(text[:BANNER_CHARACTERS].splitlines()[:BANNER_LINES])
-        self.setText(shown + " …" * (shown != text.rstrip()))
+        self.setText(shown if shown == text.rstrip() else f"{shown} …")
         self.setToolTip(plain_tip(text))
         self.setVisible(error is not None)

@@ -1,5 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt, QUrl
+from warplens.gui.labels import plain_tip
 from warplens.gui.panels.number_box import NumberBox, NumberSlider
 
 from warplens.model.errors import WarpLensError
@@ -173,3 +174,13 @@ def test_a_refusal_has_quotation_marks_and_dims_the_old_findings(user, window, q
     qtbot.waitUntil(window.findings.dimming.isEnabled)
     user.open("vector-add:guarded")
     assert not window.findings.dimming.isEnabled()
+
+
+def test_backticks_become_quotation_marks_everywhere_but_in_what_a_kernel_prints(user, window):
+    user.open(STRIDED.replace("<b>bold</b>", "`ls`"), grid=1, block=32, a="ones[32]", out="empty[32]")
+    window.state.select(ThreadId(0, 0))
+    window.state.details.recording = None
+    window.state.details.show_error(WarpLensError("Ask `warplens doctor`."))
+    for text in (window.inspector.toPlainText(), window.memory.empty.text(), plain_tip("`warplens doctor`")):
+        assert "“warplens doctor”" in text
+    assert window.findings.printed.text() == "`ls`"

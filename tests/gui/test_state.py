@@ -1,4 +1,6 @@
+import gc
 import random
+import weakref
 
 from PySide6.QtCore import QPoint, Qt
 from warplens.gui.state import State
@@ -41,6 +43,19 @@ def test_an_error_keeps_the_last_picture_marked_stale(user, window):
     window.state.set_sizes(m=2)
     user.wait()
     assert not (window.state.stale or window.banner.isVisible() or window.threads.map.veil)
+
+
+def test_a_replaced_simulation_is_freed_without_the_garbage_collector(user, window):
+    user.open("vector-add:guarded")
+    tracers = []
+    window.state.ask("tracer", weakref.ref, tracers.append)
+    user.wait()
+    gc.disable()
+    try:
+        user.open("triangle:square")
+        assert tracers[0]() is None
+    finally:
+        gc.enable()
 
 
 def test_two_states_work_side_by_side(user, window, qtbot):

@@ -5,22 +5,23 @@
 10 of 16 threads work
 """
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from .model.errors import NoGpuError, WarpLensError
 
 if TYPE_CHECKING:
     from .api import load, run, sweep, trace
+    from .model.reference import Expected
 
-__all__ = ["NoGpuError", "WarpLensError", "load", "run", "sweep", "trace"]
+__all__ = ["Expected", "NoGpuError", "WarpLensError", "load", "run", "sweep", "trace"]
 
 
 def __getattr__(name: str) -> Any:
     # Every command imports this package, so the engine is brought in only when it is asked for.
     if name in __all__:
-        from . import api
-
-        return getattr(api, name)
+        home = ".model.reference" if name == "Expected" else ".api"
+        return getattr(importlib.import_module(home, __name__), name)
     raise AttributeError(f"module 'warplens' has no attribute '{name}'")
 
 

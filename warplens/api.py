@@ -1,5 +1,6 @@
 """The public Python API: the command line's verbs, with its options as keywords."""
 
+import atexit
 import functools
 import hashlib
 import io
@@ -7,23 +8,28 @@ import os
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from .cli.options import LaunchOptions
-from .cli.target import changed_request, make_request
+from .analysis import tracing
+from .analysis.trace import Trace
+from .cli.options import LaunchOptions, require_budget
+from .cli.target import changed_request, make_request, swept_targets
+from .gpu.client import GpuWorker
 from .model.errors import WarpLensError
 from .model.expression import Expression, Number
 from .model.request import Request
+from .model.results import L2Mode, Run, RunOptions
+from .model.sweep import SweepSpec
+from .model.sweep_axis import Axis, parse_axis
+from .model.sweep_results import Sweep
 
-if TYPE_CHECKING:
-    from .analysis.trace import Trace
-    from .model.results import Run
-    from .model.sweep_results import Sweep
-
-Target = str | os.PathLike[str] | Request
+Place = str | os.PathLike[str]
+Target = Place | Request
 Sides = Expression | Sequence[Expression]
+
+_DEFAULTS = RunOptions()
 
 
 def load(
@@ -36,9 +42,9 @@ def load(
     shared_bytes: Expression | None = None,
     args: Mapping[str, Any] | None = None,
     full: bool = False,
-    reference: str | os.PathLike[str] | np.ndarray | None = None,
-    defines: Iterable[str] = (),
-    include_folders: Iterable[str | os.PathLike[str]] = (),
+    reference: Place | np.ndarray | None = None,
+    defines: str | Iterable[str] = (),
+    include_folders: Place | Iterable[Place] = (),
     trust: bool = False,
     **arguments: Any,
 ) -> Request:
@@ -57,44 +63,80 @@ def load(
         arguments=[f"{name}={text}" for name, text in texts.items()],
         full=full,
         reference=None if reference is None else _text(reference),
-        defines=list(defines),
-        include_folders=[Path(folder) for folder in include_folders],
+        defines=_listed(defines),
+        include_folders=[Path(folder) for folder in _listed(include_folders)],
         trust=trust,
     )
     if isinstance(target, Request):
         return changed_request(target, options)
-    if isinstance(target, str) and "__global__" in target and "{" in target:
-        target = _stored(target.encode(), "kernel.cu")
-    return make_request(os.fspath(target), options)
+    return make_request(_as_typed(target), options)
 
 
-def trace(target: Target, /, *, budget: float = 30, **settings: Any) -> "Trace":
+def trace(target: Target, /, *, budget: float = tracing.DEFAULT_BUDGET, **settings: Any) -> Trace:
     """Simulates a launch, with no GPU. It takes what `load` takes, and samples after `budget` seconds."""
-    from .analysis import tracing
-
+    require_budget(budget)
     return tracing.trace(load(target, **settings), budget)
 
 
-def run(target: Target, /, **settings: Any) -> "Run":
+def run(
+    target: Target,
+    /,
+    *,
+    device: int = _DEFAULTS.device,
+    l2: L2Mode = _DEFAULTS.l2,
+    sampling: float = _DEFAULTS.sampling_seconds,
+    timeout: float = _DEFAULTS.timeout_seconds,
+    **settings: Any,
+) -> Run:
     """Launches on the GPU, checks the result and times it. It takes what `load` takes."""
-    from .gpu import client
-
-    return client.run(load(target, **settings))
+    return _worker().run(load(target, **settings), RunOptions(device, l2, sampling, timeout), buffers=True)
 
 
 def sweep(
-    *targets: Target, over: Mapping[str, str | Iterable[Number]] | None = None, **settings: Any
-) -> "Sweep":
-    """Times each target on the GPU at every point of one or two axes: `over={"n": [256, 1024]}`."""
-    from .gpu import client
-    from .model.sweep import SweepSpec
-    from .model.sweep_axis import parse_axis
+    *targets: Target,
+    over: Mapping[str, str | Number | Iterable[Number]] | None = None,
+    baseline: bool = True,
+    device: int = _DEFAULTS.device,
+    l2: L2Mode = _DEFAULTS.l2,
+    sampling: float = _DEFAULTS.sampling_seconds,
+    timeout: float = _DEFAULTS.timeout_seconds,
+    **settings: Any,
+) -> Sweep:
+    """Times each target on the GPU at every point of one or two axes: `over={"n": [256, 1024]}`.
 
-    axes = [
-        parse_axis(f"{name}={values if isinstance(values, str) else _text(list(values))}")
-        for name, values in (over or {}).items()
-    ]
-    return client.sweep(SweepSpec(tuple(load(target, **settings) for target in targets), tuple(axes)))
+    "LESSON" alone stands for each of its correct variants. It takes what `load` takes.
+    """
+    requests = tuple(load(each, **settings) for target in targets for each in _swept(target))
+    axes = tuple(_axis(name, values) for name, values in (over or {}).items())
+    return _worker().sweep(SweepSpec(requests, axes, RunOptions(device, l2, sampling, timeout), baseline))
+
+
+@functools.cache
+def _worker() -> GpuWorker:
+    """One for all calls, since starting CUDA takes far longer than most runs."""
+    worker = GpuWorker()
+    atexit.register(worker.close)
+    return worker
+
+
+def _swept(target: Target) -> Sequence[Target]:
+    return [target] if isinstance(target, Request) else swept_targets(_as_typed(target))
+
+
+def _axis(name: str, values: str | Number | Iterable[Number]) -> Axis:
+    return parse_axis(f"{name}={_text(_listed(values))}")
+
+
+def _as_typed(target: Place) -> str:
+    """As the command line's TARGET, so source text becomes a file."""
+    if isinstance(target, str) and "__global__" in target and "{" in target:
+        return str(_stored(target.encode(), "kernel.cu"))
+    return os.fspath(target)
+
+
+def _listed(given: Any) -> list[Any]:
+    """One value stands for a list of one, and text is never taken apart into its characters."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _text(value: Any) -> str:

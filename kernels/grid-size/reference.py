@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
 
-from warplens.model.reference import Expected
+from warplens import Expected
 
 
 def updated(given: SimpleNamespace) -> Expected:

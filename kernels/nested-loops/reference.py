@@ -3,11 +3,11 @@ from types import ModuleType, SimpleNamespace
 
 import numpy as np
 
-from warplens.model.reference import Expected, Selection
+from warplens import Expected
 
 
 def weighted_ratio(given: SimpleNamespace) -> Expected:
-    def values(which: Selection) -> np.ndarray:
+    def values(which: np.ndarray | slice) -> np.ndarray:
         kept = (given.a > 0) & (given.b > 0)
         weights = np.stack([kept, np.divide(given.b, given.a, out=np.zeros(given.height), where=kept)])
         down, up = np.einsum("wi,ij->wj", weights, given.source[:, which] ** 2)

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from warplens.model.reference import Expected, Selection
+from warplens import Expected
 
 
 def triangle(given: SimpleNamespace) -> Expected:
@@ -16,7 +16,7 @@ def whole_square(given: SimpleNamespace) -> Expected:
 def _pairs(given: SimpleNamespace, required: np.ndarray | None) -> Expected:
     n, m, valid, partner, count = given.n, given.m, given.valid, given.partner, given.count
 
-    def values(which: Selection) -> np.ndarray:
+    def values(which: np.ndarray | slice) -> np.ndarray:
         if isinstance(which, slice):
             # uses[j, c] is how often row j looks up column c, so all the sums are one matrix product.
             cells = partner + m * np.arange(n)[:, None]

@@ -4,9 +4,7 @@ from types import ModuleType, SimpleNamespace
 import numpy as np
 from msgspec.structs import replace
 
-from warplens.model.geometry import Dim3, ceil_div
-from warplens.model.lesson import LaunchSpec
-from warplens.model.reference import Expected
+from warplens import Expected
 
 
 def sums_of_32(given: SimpleNamespace) -> Expected:
@@ -18,12 +16,12 @@ def whole_sum(given: SimpleNamespace) -> Expected:
     return Expected(lambda which: given.values.sum(dtype=np.float64), terms=min(given.n, 4096))
 
 
-def until_one_is_left(sizes: dict, block: Dim3, launches: list[LaunchSpec]) -> list[LaunchSpec]:
+def until_one_is_left(sizes: dict, block: tuple, launches: list) -> list:
     """Each launch sums the last one's sums, and two scratch buffers take turns to hold them."""
-    made: list[LaunchSpec] = []
+    made = []
     source, count = "values", sizes["n"]
     while source != "sums":
-        left = ceil_div(count, 32)
+        left = (count + 31) // 32
         target = "sums" if left <= 1 else "even" if source == "odd" else "odd"
         made.append(
             replace(

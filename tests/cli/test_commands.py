@@ -150,6 +150,15 @@ def test_with_no_display_it_names_the_commands_that_need_none(cli, monkeypatch):
     assert "trace" in refused.err
 
 
+@pytest.mark.parametrize("command", ["--screenshot", "trace triangle --png", "chart triangle --out"])
+def test_a_picture_without_qt_points_to_the_doctor(cli, monkeypatch, tmp_path, command):
+    for module in ("warplens.gui.app", "warplens.gui.charts.timing.sweep_picture"):
+        monkeypatch.setitem(sys.modules, module, None)
+    refused = cli(*command.split(), tmp_path / "picture.png")
+    assert refused.status == 2
+    assert "needs Qt" in refused.err and "warplens doctor" in refused.err
+
+
 def test_ctrl_c_ends_quietly(cli, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt

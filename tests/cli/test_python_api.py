@@ -1,9 +1,11 @@
 import doctest
+import shutil
 
 import numpy as np
 import pytest
 
 import warplens
+from warplens.gpu.client import GpuWorker
 from warplens.gpu.diagnosis import gpu_problem
 
 DOUBLE = """__global__ void twice(const int* src, int* dst, int n)
@@ -32,6 +34,28 @@ def test_a_request_can_be_changed_and_stays_as_it_was():
 
 def test_full_size_yields_to_a_given_size():
     assert warplens.load("triangle", full=True, m=3).all_sizes == {"n": 9000, "m": 3}
+
+
+def test_one_definition_needs_no_list():
+    assert warplens.load("vector-add", defines="DEBUG").source.defines == ("DEBUG",)
+
+
+def test_a_budget_of_no_time_is_refused():
+    with pytest.raises(warplens.WarpLensError, match="budget"):
+        warplens.trace("triangle", budget=0)
+
+
+def test_an_earlier_request_can_be_trusted(tmp_path):
+    request = warplens.load(shutil.copytree(warplens.load("vector-add").lesson.folder, tmp_path / "theirs"))
+    assert warplens.trace(request).check.status == "unchecked"
+    assert warplens.trace(request, trust=True).check.status == "correct"
+
+
+def test_a_sweep_is_asked_for_as_on_the_command_line(monkeypatch):
+    monkeypatch.setattr(GpuWorker, "sweep", lambda worker, spec: spec)
+    spec = warplens.sweep("vector-add", over={"n": np.array([8, 16]), "block": "32..64:x2"}, l2="warm")
+    assert [request.variant.name for request in spec.requests] == ["guarded", "grid-stride"]
+    assert ([axis.values for axis in spec.axes], spec.options.l2) == ([(8, 16), (32, 64)], "warm")
 
 
 def test_without_a_gpu_running_says_so():

@@ -21,7 +21,7 @@ def plan_of(tmp_path):
 
     def make(n, reference="", code="", trusted=True, **buffers):
         if code:
-            imports = "import numpy as np\nfrom warplens.model.reference import Expected\n"
+            imports = "import numpy as np\nfrom warplens import Expected\n"
             (tmp_path / "reference.py").write_text(imports + code)
         launches = (LaunchSpec("k", (1,), (1,)),)
         lesson = Lesson(

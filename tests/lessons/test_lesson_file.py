@@ -46,6 +46,11 @@ def test_the_built_in_lessons_come_in_teaching_order():
     assert names == ["vector-add", "triangle", "grid-sync", "warp-sum", "nested-loops", "grid-size"]
 
 
+def test_a_copy_of_a_built_in_lesson_relies_only_on_what_is_public():
+    for lesson in built_in_lessons():
+        assert "warplens." not in Path(lesson.folder, "reference.py").read_text(encoding="utf-8"), lesson.name
+
+
 def test_a_lesson_of_format_1_still_loads_and_runs(sample):
     lesson = load_lesson(sample / "lesson.toml", trusted=True)
     assert (lesson.name, lesson.built_in, lesson.notes[:7]) == ("my léçon", False, "# Scale")

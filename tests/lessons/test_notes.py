@@ -25,7 +25,7 @@ def test_a_link_with_a_variant_starts_it_afresh():
 
 
 def test_a_block_goes_to_the_launch_that_the_link_names():
-    action = apply_link(START, "warplens:packed?n=33&launch=1&block=min(n%2C32),2&compare=linear")
+    action = apply_link(START, "warplens:packed?n=33&launch=2&block=min(n%2C32),2&compare=linear")
     assert [launch.block for launch in make_plan(action.request).launches] == [Dim3(8), Dim3(32, 2)]
     assert action.launch == 1
     assert (action.compare.variant.name, action.compare.all_sizes) == ("linear", {"n": 33, "m": 8})
@@ -38,7 +38,8 @@ def test_a_block_goes_to_the_launch_that_the_link_names():
         ("warplens:?compare=round", "no variant 'round'"),
         ("warplens:?q=1", "no size 'q'"),
         ("warplens:?n=", "cannot read"),
-        ("warplens:?launch=1", "0 to 0"),
+        ("warplens:?launch=0", "launch is 0"),
+        ("warplens:?launch=2", "1 to 1"),
         ("warplens:?block=1,1,1,1", "one to three sides"),
         ("other:thing", "start with 'warplens:'"),
     ],

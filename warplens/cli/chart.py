@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec.structs import replace
 from typer import Argument, Option
@@ -11,12 +11,9 @@ from ..analysis.target import find_lesson, split_target
 from ..model.errors import WarpLensError
 from ..model.sweep_file import load_sweep, recorded_sweeps, save_sweep
 from ..model.sweep_results import Sweep
-from .window import draw_off_screen
+from .sweep_files import DEFAULT_DPI, OUT_HELP, is_chart, require_out, save_chart
 
-DATA, PICTURES = (".json", ".csv"), (".png", ".svg", ".pdf")
-SCREEN_DPI = 96
 _RESULTS = "A sweep's JSON file; or LESSON or LESSON:RECORDING for the times that ship with a lesson."
-_OUT = f"Where to write, by its ending: {', '.join(PICTURES + DATA)}; repeat it."
 
 
 class Show(StrEnum):
@@ -27,53 +24,28 @@ class Show(StrEnum):
 
 def command(
     results: Annotated[str, Argument(metavar="RESULTS", help=_RESULTS)],
-    out: Annotated[list[Path], Option(metavar="FILE", help=_OUT)],
+    out: Annotated[list[Path], Option(metavar="FILE", help=OUT_HELP)],
     show: Annotated[Show | None, Option(help="What to plot. The default is time.")] = None,
     relative_to: Annotated[str, Option(metavar="NAME", help="Plot the speed-up over this series.")] = "",
     at: Annotated[float | None, Option(metavar="VALUE", help="Draw bars, at this value of the axis.")] = None,
     log_x: Annotated[bool | None, Option("--log-x/--linear-x", help="The swept axis.")] = None,
     log_y: Annotated[bool | None, Option("--log-y/--linear-y", help="The plotted value.")] = None,
     title: Annotated[str, Option(metavar="TEXT", help="The chart's title.")] = "",
-    dpi: Annotated[int, Option(metavar="N", min=24, help="The resolution of a PNG.")] = 2 * SCREEN_DPI,
+    dpi: Annotated[int, Option(metavar="N", min=24, help="The resolution of a PNG.")] = DEFAULT_DPI,
 ) -> int:
     """Redraw saved results, or a lesson's recorded ones. Needs no GPU and no display."""
-    for path in out:
-        if path.suffix.lower() not in PICTURES + DATA:
-            raise WarpLensError(f"--out: {path} must end in one of {', '.join(PICTURES + DATA)}.")
+    require_out(out)
     sweep = _find_results(results)
     sweep = replace(sweep, title=title or sweep.title)
     _require_choices(sweep, relative_to, at)
     measure = show or (Show.SPEED_UP if relative_to else Show.TIME)
+    reading = {"over": relative_to, "log_x": log_x, "log_y": log_y, "side_by_side": at is not None, "at": at}
     for path in out:
-        if path.suffix.lower() in DATA:
-            save_sweep(sweep, path)
+        if is_chart(path):
+            save_chart(sweep, path, dpi, measure, **reading)
         else:
-            save_chart(
-                sweep,
-                path,
-                dpi,
-                measure,
-                over=relative_to,
-                log_x=log_x,
-                log_y=log_y,
-                side_by_side=at is not None,
-                at=at,
-            )
+            save_sweep(sweep, path)
     return 0
-
-
-def save_chart(
-    sweep: Sweep, path: Path, dpi: int = 2 * SCREEN_DPI, measure: str = "time", **reading: Any
-) -> None:
-    draw_off_screen()
-    try:
-        from warplens.gui.charts.timing.reading import Measure, Reading
-        from warplens.gui.charts.timing.sweep_picture import save_sweep_picture
-    except ImportError as error:
-        raise WarpLensError(
-            f"Charts need Qt, which cannot start: {error}. `warplens doctor` says what to do."
-        ) from None
-    save_sweep_picture(sweep, Reading(Measure(measure), **reading), path, dpi / SCREEN_DPI)
 
 
 def _find_results(text: str) -> Sweep:

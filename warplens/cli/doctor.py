@@ -23,7 +23,7 @@ from ..model.request import Request
 from ..model.results import Gpu, RunOptions
 from .options import AsJson
 from .output import print_json, wrapped
-from .window import has_display
+from .qt import has_display
 
 _START_QT = "from PySide6.QtWidgets import QApplication; QApplication([])"
 _DEBIAN_PACKAGES = Path(__file__).with_name("debian-packages.txt")  # scripts/setup reads it too
@@ -100,7 +100,9 @@ def _try_gpu(worker: GpuWorker, gpu: Gpu) -> Verdict:
     about = (
         f"{gpu.index}: {gpu.name}, compute capability {gpu.capability[0]}.{gpu.capability[1]}, "
         f"{readable_bytes(gpu.memory_bytes)}, driver {gpu.driver}."
-    ) + " It drives a display, so long kernels may be stopped." * gpu.watchdog
+    )
+    if gpu.watchdog:
+        about += " It drives a display, so long kernels may be stopped."
     try:
         run = worker.run(Request(built_in_lessons()[0]), RunOptions(gpu.index, sampling_seconds=0.05))
     except WarpLensError as error:

@@ -3,6 +3,7 @@
 import typer
 
 from ..model.lesson_file import built_in_lessons
+from ..model.wording import named_values
 from .options import AsJson
 from .output import print_json, wrapped
 
@@ -27,7 +28,7 @@ def command(as_json: AsJson = False) -> int:
         return 0
     width = max(len(variant.name) for lesson in lessons for variant in lesson.variants)
     for lesson in lessons:
-        sizes = ", ".join(f"{name} = {size.value}" for name, size in lesson.sizes.items())
+        sizes = named_values({name: size.value for name, size in lesson.sizes.items()})
         typer.echo(f"{typer.style(lesson.name, bold=True)}: {lesson.title} ({sizes})")
         for variant in lesson.variants:
             summary = f"[broken] {variant.summary}" if variant.broken else variant.summary

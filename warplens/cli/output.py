@@ -7,7 +7,7 @@ import shlex
 import sys
 import textwrap
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from shutil import get_terminal_size
 from typing import Any
@@ -20,7 +20,9 @@ from ..model.errors import WarpLensError
 from ..model.finding import Finding
 from ..model.folders import write_atomically
 from ..model.plan import Plan
+from ..model.progress import OnProgress
 from ..model.request import Request
+from ..model.wording import named_values
 
 JSON_FORMAT = 1
 _QUIET_SECONDS = 1.0
@@ -54,6 +56,16 @@ def wrapped(text: str, first_indent: str = "", indent: str | None = None) -> str
         break_long_words=False,
         break_on_hyphens=False,
     )
+
+
+def heading(plan: Plan) -> str:
+    target = typer.style(plan.request.target, bold=True)
+    return f"{target}  ({named_values(plan.sizes)})" if plan.sizes else target
+
+
+def print_check(check: Check) -> None:
+    colour = {"correct": "green", "wrong": "red", "unchecked": None}[check.status]
+    typer.secho(wrapped(f"Result {check.status}: {check.summary}"), fg=colour)
 
 
 def print_finding(finding: Finding, plan: Plan) -> None:
@@ -98,7 +110,7 @@ def save_buffers(buffers: Mapping[str, np.ndarray], folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def progress_line() -> Iterator[Callable[[str, float], None]]:
+def progress_line() -> Iterator[OnProgress]:
     """Gives `progress(text, share)`, which reports on standard error once the work has taken a second."""
     on_terminal = sys.stderr.isatty()
     due, shown = time.monotonic() + _QUIET_SECONDS, 0

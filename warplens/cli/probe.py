@@ -2,14 +2,23 @@
 
 from typing import Annotated
 
-from typer import Option, secho
+from typer import Option, echo, secho
 
 from ..analysis.argument_text import read_number
 from ..analysis.probe import probe
 from ..model.errors import WarpLensError
 from ..model.expression import evaluate_whole
 from .options import AsJson, LaunchOptions, Target, require_budget, with_launch_options
-from .output import check_json, finding_json, print_finding, print_guesses, print_json, progress_line, wrapped
+from .output import (
+    check_json,
+    finding_json,
+    print_check,
+    print_finding,
+    print_guesses,
+    print_json,
+    progress_line,
+    wrapped,
+)
 from .target import make_request
 
 _LARGEST = 2**62
@@ -65,5 +74,6 @@ def command(
         for finding in broken.errors:
             print_finding(finding, broken.plan)
         if broken.check.status == "wrong":
-            secho("\n" + wrapped(f"Result wrong: {broken.check.summary}"), fg="red")
+            echo()
+            print_check(broken.check)
     return int(broken is not None)

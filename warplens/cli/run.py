@@ -3,7 +3,7 @@
 from typing import Any
 
 import msgspec
-from typer import echo, secho, style
+from typer import echo, secho
 
 from ..gpu.client import GpuWorker
 from ..model.results import Run, RunOptions, bytes_moved, readable_time
@@ -12,6 +12,8 @@ from .options import AsJson, LaunchOptions, SaveFolder, Target, with_launch_opti
 from .output import (
     check_json,
     finding_json,
+    heading,
+    print_check,
     print_finding,
     print_guesses,
     print_json,
@@ -62,6 +64,7 @@ def run_json(run: Run) -> dict[str, Any]:
     return {
         **launches[0],
         **({"launches": launches} if len(launches) > 1 else {}),
+        "target": run.request.target,
         "sizes": dict(run.plan.sizes),
         "gpu": msgspec.to_builtins(run.gpu),
         "date": run.date,
@@ -77,10 +80,7 @@ def run_json(run: Run) -> dict[str, Any]:
 
 def print_run(run: Run) -> None:
     timing, launches = run.timing, run.plan.launches
-    sizes = ", ".join(f"{name} = {value}" for name, value in run.plan.sizes.items())
-    echo(
-        style(run.request.target, bold=True) + (f"  ({sizes})" if sizes else "") + f" on the {run.gpu.name}\n"
-    )
+    echo(f"{heading(run.plan)} on the {run.gpu.name}\n")
     for position, launch in enumerate(launches[:_LAUNCHES_SHOWN]):
         alone = f", {readable_time(timing.launches[position])} alone" if timing and timing.launches else ""
         echo(f"{launch.kernel}: grid {launch.grid}, block {launch.block}{alone}")
@@ -96,5 +96,5 @@ def print_run(run: Run) -> None:
     print_guesses(run.request)
     for finding in run.findings:
         print_finding(finding, run.plan)
-    colour = {"correct": "green", "wrong": "red", "unchecked": None}[run.check.status]
-    secho("\n" + wrapped(f"Result {run.check.status}: {run.check.summary}"), fg=colour)
+    echo()
+    print_check(run.check)

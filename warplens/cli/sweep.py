@@ -1,31 +1,29 @@
 """`warplens sweep`."""
 
 import dataclasses
-import importlib.util
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from ..analysis.target import find_lesson
-from ..gpu.client import GpuWorker, SweepProgress
+from ..gpu.client import GpuWorker
+from ..gpu.sweeping import SweepProgress
 from ..model.errors import WarpLensError
-from ..model.request import Request
 from ..model.results import RunOptions
 from ..model.sweep import SweepSpec, best_block_sweep
 from ..model.sweep_axis import VALUES_HELP, parse_axis
+from ..model.sweep_results import Sweep
 from .gpu_options import DEFAULTS, DeviceOption, L2Option, SamplingOption, TimeoutOption, warn
 from .options import LaunchOptions, Targets, with_launch_options
 from .output import progress_line
+from .sweep_files import OUT_HELP, is_chart, require_out, save_chart
 from .sweep_text import print_sweep
-from .target import make_request
+from .target import make_request, swept_targets
 
-_DATA, _CHARTS = (".json", ".csv"), (".png", ".svg", ".pdf")
 _OVER = (
     "An axis; give one or two. NAME is a size, sizes that move together (n,m), block, block.x or block.y. "
     f"VALUES is {VALUES_HELP}."
 )
-_OUT = f"Where to write, by its ending: {', '.join(_DATA + _CHARTS)}; repeat it."
 
 
 @with_launch_options
@@ -33,7 +31,7 @@ def command(
     targets: Targets,
     launch: LaunchOptions,
     over: Annotated[list[str] | None, Option(metavar="NAME=VALUES", help=_OVER)] = None,
-    out: Annotated[list[Path] | None, Option(metavar="FILE", help=_OUT)] = None,
+    out: Annotated[list[Path] | None, Option(metavar="FILE", help=OUT_HELP)] = None,
     best_block: Annotated[bool, Option("--best-block", help="Try the usual blocks on one variant.")] = False,
     of_launch: Annotated[
         int, Option("--launch", metavar="N", min=1, help="Of several launches, the one whose block is swept.")
@@ -47,8 +45,7 @@ def command(
 ) -> int:
     """Time and check variants on the GPU, over sizes or blocks. LESSON alone means its correct variants."""
     files = out or []
-    for path in files:
-        _require_out(path)
+    require_out(files)
     options = RunOptions(device, l2, sampling, timeout)
     if best_block:
         if over or len(targets) > 1:
@@ -57,7 +54,7 @@ def command(
         spec = dataclasses.replace(spec, title=title or spec.title)
     else:
         axes = tuple(map(parse_axis, over or ()))
-        requests = tuple(request for target in targets for request in _requests(target, launch))
+        requests = tuple(make_request(each, launch) for target in targets for each in swept_targets(target))
         spec = SweepSpec(requests, axes, options, baseline, of_launch - 1, title)
 
     with GpuWorker() as worker:
@@ -66,37 +63,20 @@ def command(
             sweep = worker.sweep(
                 spec,
                 lambda state: progress(_progress_text(state), state.done / state.total),
-                save_to=[path for path in files if path.suffix.lower() in _DATA],
+                save_to=[path for path in files if not is_chart(path)],
             )
     print_sweep(sweep)
-    for path in files:
-        if path.suffix.lower() in _CHARTS:
-            from .chart import save_chart
+    for path in filter(is_chart, files):
+        save_chart(sweep, path)
+    return _exit_status(sweep)
 
-            save_chart(sweep, path)
+
+def _exit_status(sweep: Sweep) -> int:
     if any(point.status == "wrong" or point.failure == "fault" for point in sweep.points):
         return 1
     if any(point.timing for point in sweep.points):
         return 0
     return 1 if all(point.failure == "invalid-launch" for point in sweep.points) else 2
-
-
-def _require_out(path: Path) -> None:
-    if path.suffix.lower() not in _DATA + _CHARTS:
-        raise WarpLensError(f"--out: {path} must end in one of {', '.join(_DATA + _CHARTS)}.")
-    if path.is_dir():
-        raise WarpLensError(f"--out: {path} is a folder.")
-    if path.suffix.lower() in _CHARTS and not importlib.util.find_spec("PySide6"):
-        raise WarpLensError(
-            f"--out: {path} needs Qt, which is not installed. Write a .json here, and draw it elsewhere "
-            "with `warplens chart`."
-        )
-
-
-def _requests(target: str, launch: LaunchOptions) -> list[Request]:
-    lesson, variant_name = find_lesson(target, launch.trust)
-    names = [each.name for each in lesson.variants if not each.broken] if lesson and not variant_name else []
-    return [make_request(each, launch) for each in [f"{target}:{name}" for name in names] or [target]]
 
 
 def _progress_text(state: SweepProgress) -> str:

@@ -29,6 +29,14 @@ def make_request(target: str, options: LaunchOptions) -> Request:
     return request.at_full_size() if options.full else request
 
 
+def swept_targets(target: str) -> list[str]:
+    """In a sweep, LESSON alone stands for each of its correct variants."""
+    lesson, variant_name = targets.find_lesson(target)
+    if not lesson or variant_name:
+        return [target]
+    return [f"{target}:{variant.name}" for variant in lesson.variants if not variant.broken] or [target]
+
+
 def changed_request(request: Request, options: LaunchOptions) -> Request:
     lesson, variant = request.lesson, request.variant
     kernels = list(dict.fromkeys(launch.kernel for launch in variant.launches))
@@ -37,6 +45,8 @@ def changed_request(request: Request, options: LaunchOptions) -> Request:
             f"--kernel is for a source file; {request.target} launches {', '.join(kernels)}. "
             f"Choose a variant with {lesson.name}:NAME, from: {', '.join(v.name for v in lesson.variants)}."
         )
+    if options.trust:
+        lesson = replace(lesson, trusted=True)
     if options.defines or options.include_folders:
         folders = include_folders(options.include_folders)
         lesson = targets.with_compile_options(lesson, options.defines or (), folders)

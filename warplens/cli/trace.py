@@ -5,15 +5,15 @@ from typing import Annotated
 
 from typer import Option
 
-from ..analysis.tracing import Tracer
+from ..analysis.tracing import DEFAULT_BUDGET, Tracer
 from ..model.errors import WarpLensError
 from ..model.finding import Kind
 from .options import AsJson, LaunchOptions, SaveFolder, Target, require_budget, with_launch_options
 from .output import print_json, progress_line, save_buffers
+from .qt import draw_off_screen, importing_qt
 from .target import make_request
 from .trace_json import trace_json
 from .trace_text import print_trace
-from .window import draw_off_screen
 
 
 @with_launch_options
@@ -26,7 +26,7 @@ def command(
     png: Annotated[Path | None, Option(metavar="FILE", help="Draw the Threads and Data maps.")] = None,
     budget: Annotated[
         float, Option(metavar="SECONDS", help="Sample a launch that would take longer than this.")
-    ] = 30,
+    ] = DEFAULT_BUDGET,
 ) -> int:
     """Simulate a launch: who works, what goes wrong, and why. Needs no GPU."""
     require_budget(budget)
@@ -51,8 +51,8 @@ def command(
         save_buffers(trace.buffers, save)
     if png:
         draw_off_screen()
-        from warplens.gui.app import save_maps_picture
-
+        with importing_qt("--png"):
+            from warplens.gui.app import save_maps_picture
         save_maps_picture(trace, png)
     if as_json:
         print_json(trace_json(trace, surveys if lines else None))

@@ -32,7 +32,9 @@ def _launches_json(trace: Trace, positions: range, surveys: Sequence[Survey] | N
     launches = [trace.launches[position] for position in positions]
     first = launches[0].launch
     threads = sum((launch.threads for launch in launches), ThreadCounts(0, 0))
-    counts = ["launched", "working", "faulting"] + ["margin"] * threads.estimated
+    counts = ["launched", "working", "faulting"]
+    if threads.estimated:
+        counts.append("margin")
     fields: dict[str, Any] = {
         "kernel": first.kernel,
         "grid": list(first.grid),

@@ -9,9 +9,10 @@ from typer import echo, secho, style
 from ..analysis.activity import ThreadState
 from ..analysis.survey import Survey
 from ..analysis.trace import LaunchTrace, Trace
-from ..model.finding import Finding, Kind
+from ..model.finding import Kind
 from ..model.geometry import WARP_SIZE
-from .output import print_finding, print_guesses, wrapped
+from ..model.wording import counted
+from .output import heading, print_check, print_finding, print_guesses, wrapped
 from .trace_json import line_threads
 
 _MARKS = {
@@ -28,17 +29,12 @@ _LAUNCHES_SHOWN = 6
 
 
 def print_trace(trace: Trace, surveys: Sequence[Survey]) -> None:
-    sizes = ", ".join(f"{name} = {value}" for name, value in trace.plan.sizes.items())
-    echo(style(trace.request.target, bold=True) + (f"  ({sizes})" if sizes else ""))
+    echo(heading(trace.plan))
     invalid = {finding.launch for finding in trace.findings if finding.kind is Kind.INVALID_LAUNCH}
     count = len(trace.launches)
     for position, launch in enumerate(trace.launches[:_LAUNCHES_SHOWN]):
-        _print_launch(
-            launch,
-            f"Launch {position + 1} of {count}: " if count > 1 else "",
-            position in invalid,
-            drawn=count == 1,
-        )
+        number = f"Launch {position + 1} of {count}: " if count > 1 else ""
+        _print_launch(launch, number, position in invalid, drawn=count == 1)
     if count > _LAUNCHES_SHOWN:
         echo(f"\n{count - _LAUNCHES_SHOWN} more launches follow; --json lists them all.")
     if count > 1:
@@ -48,30 +44,24 @@ def print_trace(trace: Trace, surveys: Sequence[Survey]) -> None:
     print_guesses(trace.request)
     for finding in trace.findings:
         print_finding(finding, trace.plan)
-    _print_verdict(trace, trace.errors)
+    _print_verdict(trace)
 
 
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
-def _print_launch(traced: LaunchTrace, heading: str, invalid: bool, drawn: bool) -> None:
+def _print_launch(traced: LaunchTrace, number: str, invalid: bool, drawn: bool) -> None:
     launch, traffic = traced.launch, traced.traffic
     title = f" ({launch.title})" if launch.title else ""
     shared = f", {launch.shared_bytes:,} bytes of dynamic shared memory" if launch.shared_bytes else ""
-    echo(f"\n{heading}{launch.kernel}{title}: grid {launch.grid}, block {launch.block}{shared}")
+    echo(f"\n{number}{launch.kernel}{title}: grid {launch.grid}, block {launch.block}{shared}")
     if invalid:
         echo("  The launch is refused, so no thread runs.")
         return
     secho(f"  {traced.threads}", bold=True)
     if drawn and (rows := _map_rows(traced)):
         echo("\n" + "".join(f"    {row}".rstrip() + "\n" for row in rows))
-    about = "about " * traced.sampled
-    echo(
-        f"  Memory{' (sampled)' * traced.sampled}: {about}{_counted(traffic.global_load_sectors, 'sector')} "
-        f"loaded, {traffic.global_store_sectors:,} stored, "
-        f"{_counted(traffic.shared_bank_conflicts, 'bank conflict')}"
-    )
+    memory = "Memory (sampled): about" if traced.sampled else "Memory:"
+    loaded = counted(traffic.global_load_sectors, "sector")
+    conflicts = counted(traffic.shared_bank_conflicts, "bank conflict")
+    echo(f"  {memory} {loaded} loaded, {traffic.global_store_sectors:,} stored, {conflicts}")
     if traced.printed:
         echo("  The kernel printed:")
         echo("\n".join(f"    {line}" for line in traced.printed.splitlines()))
@@ -112,7 +102,8 @@ def _rows_of_tiles(tiles: np.ndarray) -> list[str]:
     rows = []
     for band in tiles:
         rows += [" ".join(_marks(row) for row in band[:, y]) for y in range(band.shape[1])]
-        rows += [""] * (band.shape[1] > 1)
+        if band.shape[1] > 1:
+            rows.append("")
     return rows
 
 
@@ -120,7 +111,7 @@ def _print_lines(trace: Trace, surveys: Sequence[Survey]) -> None:
     threads = line_threads(surveys)
     text = trace.plan.source.text.split("\n")
     ran = sorted(line for line in threads if 1 <= line <= len(text))
-    sampled = " (sampled)" * any(survey.sampled for survey in surveys)
+    sampled = " (sampled)" if any(survey.sampled for survey in surveys) else ""
     secho(f"\nThreads that ran each line of {trace.plan.source.name}{sampled}", bold=True)
     width = len(f"{max(threads.values(), default=0):,}")
     # Short gaps are shown, so that the code reads on and a branch that nobody took stands out.
@@ -134,11 +125,10 @@ def _print_lines(trace: Trace, surveys: Sequence[Survey]) -> None:
         echo(wrapped(note, "  "))
 
 
-def _print_verdict(trace: Trace, errors: Sequence[Finding]) -> None:
+def _print_verdict(trace: Trace) -> None:
     echo()
-    if errors:
-        secho(f"{_counted(len(errors), 'error')} found.", fg="red", bold=True)
+    if trace.errors:
+        secho(f"{counted(len(trace.errors), 'error')} found.", fg="red", bold=True)
     else:
         echo(wrapped(f"No errors found. {trace.checked}"))
-    colour = {"correct": "green", "wrong": "red", "unchecked": None}[trace.check.status]
-    secho(wrapped(f"Result {trace.check.status}: {trace.check.summary}"), fg=colour)
+    print_check(trace.check)

@@ -1,9 +1,7 @@
 """`warplens [TARGET]`, which opens the window."""
 
 import dataclasses
-import os
 import re
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -13,24 +11,13 @@ from ..analysis.argument_text import user_path
 from ..analysis.target import find_lesson
 from ..compiler.errors import CompileError
 from ..model.errors import WarpLensError
+from ..model.lesson_file import FIRST_LESSON
 from ..model.request import Request
 from .options import TARGET_HELP, LaunchOptions, with_launch_options
+from .qt import draw_off_screen, has_display, importing_qt
 from .target import include_folders, make_request
 
-FIRST_LESSON = "triangle"
 _SIDES = range(320, 8193)
-
-
-def has_display() -> bool:
-    if sys.platform in ("win32", "darwin"):
-        return True
-    return any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
-
-
-def draw_off_screen() -> None:
-    """Lets Qt make pictures with no display. Windows and macOS always have one, with better fonts."""
-    if sys.platform not in ("win32", "darwin"):
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 
 def _read_size(text: str) -> tuple[int, int]:
@@ -74,12 +61,9 @@ def command(
 ) -> int:
     """Open the window. The word `open` may be left out."""
     size = _read_size(window_size) if window_size else None
-    chosen = target is not None or launch != LaunchOptions()
-    request = (
-        _request(target or FIRST_LESSON, launch, editable=not screenshot and has_display())
-        if chosen
-        else None
-    )
+    request = None
+    if target is not None or launch != LaunchOptions():
+        request = _request(target or FIRST_LESSON, launch, editable=not screenshot and has_display())
     if screenshot:
         draw_off_screen()
     elif not has_display():
@@ -88,8 +72,6 @@ def command(
             "warplens list, trace, run, sweep, chart, probe, kernels and doctor, "
             "and warplens --screenshot FILE.png."
         )
-    try:
+    with importing_qt("The window"):
         from warplens.gui.app import open_window
-    except ImportError as error:
-        raise WarpLensError(f"The window cannot start: {error}. `warplens doctor` says what to do.") from None
     return open_window(request, screenshot=screenshot, size=size)

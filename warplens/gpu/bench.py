@@ -48,7 +48,12 @@ class Bench:
         self.spoilt = False  # by a fault, until the process ends
 
     def run(
-        self, plan: Plan, options: RunOptions, report: Report, keep: bool, baseline: Baseline | None = None
+        self,
+        plan: Plan,
+        options: RunOptions,
+        report: Report,
+        keep_buffers: bool,
+        baseline: Baseline | None = None,
     ) -> Run:
         result = functools.partial(Run, plan, self.gpu, options, now())
         printed = Printed()
@@ -65,20 +70,16 @@ class Bench:
             with self._stopping_at_a_fault():
                 timing = sampler.time(steps, () if baseline else first_pass)
         except Stopped as stopped:
-            why = (
-                "Nothing was launched."
-                if stopped.failure == "invalid-launch"
-                else "The kernel did not finish."
-            )
+            why = "The kernel did not finish." if stopped.failure == "fault" else "Nothing was launched."
             return result(None, unchecked(why), stopped.findings, printed=printed.output)
         if findings or self.memory.overruns():
-            self.memory.keep_only()  # a stray write may have reached any of them
+            self.memory.clear()  # a stray write may have reached any of them
         report("Checking", 0.8)
         outputs = _shaped(plan, contents)
         verdict = check(plan, loaded.inputs, outputs, lambda other: self._outputs(other, options, report))
         if verdict.status != "correct":
             findings += unwritten(plan, loaded.inputs, outputs)
-        return result(timing, verdict, tuple(findings), outputs if keep else {}, printed.output)
+        return result(timing, verdict, tuple(findings), outputs if keep_buffers else {}, printed.output)
 
     def load(self, plan: Plan, report: Report, validate: bool = True) -> Loaded:
         report("Compiling", 0.0)
@@ -135,7 +136,7 @@ class Bench:
         report("Checking", 0.9)
         contents = self._contents(loaded)
         if self.memory.overruns():
-            self.memory.keep_only()
+            self.memory.clear()
         return contents
 
     def _baseline_step(self, plan: Plan, baseline: Baseline, returned: dict[str, cupy.ndarray]) -> Step:

@@ -1,14 +1,13 @@
 """Runs and sweeps on a real GPU, for the window, the command line and scripts."""
 
-import atexit
 import contextlib
-import functools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from ..model.errors import Cancelled, NoGpuError, WarpLensError
+from ..model.progress import OnProgress, ignore_progress
 from ..model.request import Request
 from ..model.results import Gpu, GpuFailure, Run, RunOptions
 from ..model.sweep import SweepSpec
@@ -16,14 +15,8 @@ from ..model.sweep_results import Sweep
 from .diagnosis import gpu_problem
 from .forecast import forecast, largest_requests
 from .messages import Job
-from .process import OnProgress, WorkerProcess
+from .process import WorkerProcess
 from .sweeping import SweepProgress, run_sweep
-
-__all__ = ["GpuWorker", "SweepProgress", "run", "sweep"]
-
-
-def _ignore(*_: object) -> None:
-    pass
 
 
 class GpuWorker:
@@ -69,7 +62,7 @@ class GpuWorker:
         request: Request,
         options: RunOptions | None = None,
         buffers: bool = False,
-        progress: OnProgress = _ignore,
+        progress: OnProgress = ignore_progress,
     ) -> Run:
         """Launches, checks and times the request. With `buffers`, the result holds their final contents."""
         options = options or RunOptions()
@@ -79,7 +72,7 @@ class GpuWorker:
     def sweep(
         self,
         spec: SweepSpec,
-        on_progress: Callable[[SweepProgress], None] = _ignore,
+        on_progress: Callable[[SweepProgress], None] = lambda _: None,
         save_to: Sequence[Path] = (),
     ) -> Sweep:
         """Saves the points as they come. After a cancel it returns those that were finished."""
@@ -117,7 +110,7 @@ class GpuWorker:
                 if self._cancelled:
                     self._stop()
 
-    def _call(self, job: str, *arguments: Any, progress: OnProgress = _ignore) -> Any:
+    def _call(self, job: str, *arguments: Any, progress: OnProgress = ignore_progress) -> Any:
         if self._process and not self._process.alive:
             self._stop()
         with self._guard:
@@ -137,18 +130,3 @@ class GpuWorker:
         process, self._process = self._process, None
         if process:
             process.stop()
-
-
-@functools.cache
-def _shared_worker() -> GpuWorker:
-    worker = GpuWorker()
-    atexit.register(worker.close)
-    return worker
-
-
-def run(request: Request, options: RunOptions | None = None, buffers: bool = True) -> Run:
-    return _shared_worker().run(request, options, buffers)
-
-
-def sweep(spec: SweepSpec, save_to: Sequence[Path] = ()) -> Sweep:
-    return _shared_worker().sweep(spec, save_to=save_to)

@@ -8,6 +8,7 @@ from ..model.request import Request
 from ..model.results import RunOptions, readable_time
 from ..model.sweep import SweepSpec
 from ..model.sweep_axis import BLOCK_AXES
+from .messages import MemoryOutlook
 from .sweeping import Call
 
 WATCHDOG_SECONDS = 2.0
@@ -18,13 +19,14 @@ _LONG_ENOUGH = 0.02  # a launch of this many seconds fills the GPU, so its growt
 
 def forecast(call: Call, request: Request, options: RunOptions) -> list[str]:
     try:
-        gpu, needed, free = call("memory_outlook", request, options)
+        memory: MemoryOutlook = call("memory_outlook", request, options)
     except WarpLensError:
         return []  # the run itself will say what is wrong
-    if needed > free:
+    gpu = memory.gpu
+    if memory.needed > memory.available:
         return [
-            f"{request.target} needs {readable_bytes(needed)} of GPU memory, "
-            f"and the {gpu.name} has {readable_bytes(free)} free."
+            f"{request.target} needs {readable_bytes(memory.needed)} of GPU memory, "
+            f"and the {gpu.name} has {readable_bytes(memory.available)} free."
         ]
     seconds = estimate_seconds(call, request, options) if gpu.watchdog else None
     if seconds is None or seconds < WATCHDOG_SECONDS * _LIKELY:

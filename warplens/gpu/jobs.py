@@ -20,7 +20,7 @@ from .faults import failure_of
 from .hardware import all_gpus
 from .launching import Program
 from .memory import bytes_available, bytes_needed
-from .messages import Report, Result
+from .messages import MemoryOutlook, Report, Result
 from .printing import Printed
 from .timing import Sampler
 
@@ -54,8 +54,10 @@ def run(report: Report, request: Request, options: RunOptions, keep_buffers: boo
 def point(
     report: Report, request: Request, options: RunOptions, series: Series, at: tuple[Number, ...], launch: int
 ) -> Result:
-    bench, baseline = _bench(options.device), find_baseline(request) if series.baseline else None
-    found = point_of(bench.run(make_plan(request), options, report, False, baseline), series.name, at, launch)
+    bench = _bench(options.device)
+    baseline = find_baseline(request) if series.baseline else None
+    measured = bench.run(make_plan(request), options, report, keep_buffers=False, baseline=baseline)
+    found = point_of(measured, series.name, at, launch)
     return Result(replace(found, grid=None, block=None) if baseline else found, bench.spoilt)
 
 
@@ -66,7 +68,7 @@ def prepare_sweep(report: Report, requests: Sequence[Request], options: RunOptio
         for launch in request.variant.launches:
             compile_kernel(request.source, launch.kernel)
     bench = _bench(options.device)
-    bench.memory.keep_only()
+    bench.memory.clear()
     size = min(_COPY_BYTES, bytes_available() // 4)
     source, target = cupy.zeros(size, np.uint8), cupy.empty(size, np.uint8)
     steps = [functools.partial(target.data.copy_from_device_async, source.data, size)]
@@ -76,10 +78,10 @@ def prepare_sweep(report: Report, requests: Sequence[Request], options: RunOptio
 
 
 @_in_plain_words()
-def memory_outlook(report: Report, request: Request, options: RunOptions) -> tuple[Gpu, int, int]:
-    """The GPU, the bytes that the request needs on it, and the bytes that it can have."""
+def memory_outlook(report: Report, request: Request, options: RunOptions) -> MemoryOutlook:
     bench, plan = _bench(options.device), make_plan(request)
-    return bench.gpu, bytes_needed(plan, Program(plan, bench.device).writable()), bytes_available()
+    needed = bytes_needed(plan, Program(plan, bench.device).writable())
+    return MemoryOutlook(bench.gpu, needed, bytes_available())
 
 
 @_in_plain_words()
@@ -87,5 +89,5 @@ def longest_launch(report: Report, request: Request, options: RunOptions) -> flo
     bench = _bench(options.device)
     steps = bench.load(make_plan(request), report).steps
     seconds = max(bench.first_pass(steps, options, report, Printed()))
-    bench.memory.keep_only()
+    bench.memory.clear()
     return seconds

@@ -45,7 +45,7 @@ class DeviceMemory:
 
     def load(self, plan: Plan, inputs: Mapping[str, np.ndarray], writable: Collection[str]) -> None:
         """Gives each buffer its initial contents."""
-        self.keep_only(
+        self._keep_only(
             [
                 name
                 for name, held in self.buffers.items()
@@ -65,7 +65,10 @@ class DeviceMemory:
         for held in self._changing:
             held.restore()
 
-    def keep_only(self, names: Collection[str] = ()) -> None:
+    def clear(self) -> None:
+        self._keep_only(())
+
+    def _keep_only(self, names: Collection[str]) -> None:
         self._changing = []
         self.buffers = {name: self.buffers[name] for name in names}
         cupy.get_default_memory_pool().free_all_blocks()

@@ -4,6 +4,8 @@ import pickle
 from dataclasses import dataclass
 from typing import IO, Any, Protocol
 
+from ..model.results import Gpu
+
 GREETING = b"warplens worker\n"
 
 
@@ -45,6 +47,13 @@ class Raised:
         error.args = self.args
         vars(error).update(self.fields)
         return error
+
+
+@dataclass(frozen=True)
+class MemoryOutlook:
+    gpu: Gpu
+    needed: int  # bytes, for a request's buffers
+    available: int
 
 
 def send(channel: IO[bytes], message: Job | Progress | Result | Raised) -> None:

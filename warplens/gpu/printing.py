@@ -34,4 +34,6 @@ def _caught(descriptor: int, printed: Printed, field: str) -> Iterator[None]:
             os.close(original)
             file.seek(0)
             text = file.read(_MOST_BYTES).decode(errors="replace")
-            setattr(printed, field, text + "\n[the rest is left out]\n" * bool(file.read(1)))
+            if file.read(1):
+                text += "\n[the rest is left out]\n"
+            setattr(printed, field, text)

@@ -11,14 +11,12 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable
 from typing import IO, Any
 
 from ..model.processes import start_python
+from ..model.progress import OnProgress
 from ..model.results import GpuFailure
 from .messages import GREETING, Job, Progress, Raised, Result, send
-
-OnProgress = Callable[[str, float], None]
 
 
 class WorkerProcess:

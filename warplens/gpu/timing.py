@@ -69,7 +69,7 @@ class Sampler:
             return self._stopwatch.plain(steps)
         seconds = self._stopwatch.held(steps)
         self._holding = seconds is not None
-        return seconds or self._sample(steps)
+        return seconds or self._sample(steps)  # a pass that could not be held is done again, plainly
 
     @property
     def _elapsed(self) -> float:

@@ -18,6 +18,7 @@ from .source import Source, read_text
 FORMAT = 1
 LESSON_FILE = "lesson.toml"
 NOTES_FILE = "notes.md"
+FIRST_LESSON = "triangle"  # what opens when none is named
 
 
 @functools.cache

@@ -20,7 +20,7 @@ _BLOCK_START = re.compile(r" {0,3}(?:(?P<item>[-*+]|\d+[.)])|(?P<heading>#+))\s+
 @dataclass(frozen=True)
 class NoteAction:
     request: Request
-    launch: int = 0  # the phase to show, counted from 0
+    launch: int = 0  # the position of the phase to show; a link counts from 1
     compare: Request | None = None  # what to show beside it, at the same sizes
 
 
@@ -83,7 +83,7 @@ def _apply(request: Request, url: str) -> NoteAction:
     # Not parse_qs, which would turn the plus of `n+1` into a space.
     pairs = (part.partition("=") for part in query.split("&") if part)
     settings = {unquote(key): unquote(value) for key, _, value in pairs}
-    launch = evaluate_whole(settings.pop("launch", 0), {}, "launch")
+    launch = evaluate_whole(settings.pop("launch", 1), {}, "launch") - 1
     other = settings.pop("compare", None)
     override = request.overrides.get(launch, Override())
     for control in ("grid", "block"):
@@ -94,7 +94,7 @@ def _apply(request: Request, url: str) -> NoteAction:
     request = replace(request, sizes=request.sizes | sizes, overrides=overrides)
     launches = len(make_plan(request).launches)
     if not 0 <= launch < launches:
-        raise WarpLensError(f"launch is {launch}; those of {request.target} are 0 to {launches - 1}.")
+        raise WarpLensError(f"launch is {launch + 1}; those of {request.target} are 1 to {launches}.")
     return NoteAction(request, launch, None if other is None else _beside(request, other))
 
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from warplens.analysis.activity import rows_of
 from warplens.model.errors import WarpLensError
@@ -23,6 +23,8 @@ STILL_MILLISECONDS = 150
 
 class Details(QObject):
     """Of the state's selected launch. They are announced by the state's signals."""
+
+    zoomed_in = Signal(object)  # on these blocks, or on none
 
     def __init__(self, state: "State") -> None:
         super().__init__(state)

@@ -14,6 +14,8 @@ from .state import State
 if TYPE_CHECKING:
     from warplens.analysis.touches import Touches
 
+PROBES = 400_000
+
 
 class Elements:
     """Joins the trace, its check and the recorded block for the Data map and the inspector.
@@ -26,7 +28,8 @@ class Elements:
         self.buffer = state.buffers[name]
         self.shared = name not in state.trace.plan.buffers
         self._trace, self._traced, self._recording = state.trace, state.launch_trace, state.recording
-        self._launch, self._overlay = state.launch, state.overlay
+        self.launch = state.launch_trace.launch
+        self._position, self._overlay = state.launch, state.overlay
         self.sampled = self._traced.sampled and not self.shared
         self.findings = [each for each in state.trace.errors if each.element and each.element.buffer == name]
 
@@ -50,7 +53,7 @@ class Elements:
         """The indices past either end that this launch reached for."""
         found = [np.empty(0, np.int64)]
         for each in self.findings:
-            if each.kind == Kind.OUT_OF_BOUNDS and each.launch == self._launch and each.element:
+            if each.kind == Kind.OUT_OF_BOUNDS and each.launch == self._position and each.element:
                 found += [each.elements, np.array([each.element.index])]
         indices = np.unique(np.concatenate(found))
         return indices[(indices < 0) | (indices >= self.buffer.size)]
@@ -72,7 +75,7 @@ class Elements:
     @cached_property
     def final(self) -> bool:
         """Whether no later launch writes the buffer."""
-        later = (each.touches.get(self.buffer.name) for each in self._trace.launches[self._launch + 1 :])
+        later = (each.touches.get(self.buffer.name) for each in self._trace.launches[self._position + 1 :])
         return not any(touches and touches.written for touches in later)
 
     @cached_property
@@ -85,7 +88,7 @@ class Elements:
 
     @property
     def has_races(self) -> bool:
-        return any(each.kind == Kind.RACE and each.launch == self._launch for each in self.findings)
+        return any(each.kind == Kind.RACE and each.launch == self._position for each in self.findings)
 
     def _written(self, indices: np.ndarray, launches: int) -> np.ndarray:
         written = np.zeros(indices.shape, bool)
@@ -109,7 +112,7 @@ class Elements:
         values = self.contents[indices]
         if isinstance(values, np.ma.MaskedArray):
             return values
-        return np.ma.array(values, mask=self.buffer.undefined and ~self._written(indices, self._launch + 1))
+        return np.ma.array(values, mask=self.buffer.undefined and ~self._written(indices, self._position + 1))
 
     def compared(self, indices: np.ndarray) -> np.ndarray:
         """Where each element is in the check's arrays, or -1."""
@@ -119,39 +122,48 @@ class Elements:
         return np.where(np.isnan(self.check.error[rows]) & ~self.check.wrong[rows], -1, rows)
 
     def wrong(self, indices: np.ndarray) -> np.ndarray:
+        if not (self.check and self.has_wrong):
+            return np.zeros(indices.shape, bool)
         rows = self.compared(indices)
-        return (
-            (rows >= 0) & self.check.wrong[rows]
-            if self.check and self.has_wrong
-            else np.zeros(rows.shape, bool)
-        )
+        return (rows >= 0) & self.check.wrong[rows]
+
+    def writes(self, indices: np.ndarray) -> np.ndarray:
+        """0, 1, or 2 for many."""
+        return self.touches.writes(indices) if self.touches else np.zeros(indices.shape, int)
+
+    def owners(self, indices: np.ndarray, reader: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The block and the thread that wrote each element last, or else one that read it; -1 for none."""
+        if self.touches is None:
+            return np.full(indices.shape, -1), np.full(indices.shape, -1)
+        return self.touches.readers(indices) if reader else self.touches.writers(indices)
+
+    def owned_by(self, blocks: np.ndarray, reader: bool) -> np.ndarray:
+        """Elements that these blocks were seen to write or read. A large buffer is only probed."""
+        size = self.buffer.size
+        if size <= PROBES:
+            indices = np.arange(size)
+        else:  # at uneven steps, which cannot fall in with the length of a row
+            step = size // PROBES
+            indices = np.arange(0, size - step, step)
+            indices += np.random.default_rng(0).integers(step, size=len(indices))
+        return indices[np.isin(self.owners(indices, reader)[0], blocks)]
 
     def writer(self, index: int) -> ThreadId | None:
-        return (
-            self._one(*self.touches.writers(np.array([index]))) if self._has(index) and self.touches else None
-        )
+        return self._owner(index, reader=False)
 
     def reader(self, index: int) -> ThreadId | None:
-        return (
-            self._one(*self.touches.readers(np.array([index]))) if self._has(index) and self.touches else None
-        )
+        return self._owner(index, reader=True)
+
+    def _owner(self, index: int, reader: bool) -> ThreadId | None:
+        if not 0 <= index < self.buffer.size:
+            return None
+        (block,), (thread,) = self.owners(np.array([index]), reader)
+        return ThreadId(int(block), int(thread)) if block >= 0 else None
 
     def other_writing_launch(self, index: int) -> int | None:
         """The last launch but the selected one that wrote the element."""
-        for launch, traced in reversed(list(enumerate(self._trace.launches))):
+        for position, traced in reversed(list(enumerate(self._trace.launches))):
             touches = traced.touches.get(self.buffer.name)
-            if (
-                launch != self._launch
-                and self._has(index)
-                and touches
-                and touches.writes(np.array([index]))[0]
-            ):
-                return launch
+            if position != self._position and touches and touches.writes(np.array([index]))[0]:
+                return position
         return None
-
-    def _has(self, index: int) -> bool:
-        return 0 <= index < self.buffer.size
-
-    @staticmethod
-    def _one(blocks: np.ndarray, threads: np.ndarray) -> ThreadId | None:
-        return ThreadId(int(blocks[0]), int(threads[0])) if blocks[0] >= 0 else None

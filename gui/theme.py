@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
+from warplens.model.finding import Kind
+
 ASSETS = Path(str(files("warplens.assets")))
 
 
@@ -47,6 +49,9 @@ class Theme:
     ramp: tuple[str, ...]  # from little to much
     code_style: str  # a Pygments style
     scale: float = 1.0  # of the type
+
+    def colour_of(self, error: Kind) -> str:
+        return {Kind.RACE: self.racing, Kind.UNWRITTEN_OUTPUT: self.unwritten}.get(error, self.faulting)
 
 
 LIGHT = Theme(
@@ -106,15 +111,16 @@ DARK = replace(
     code_style="github-dark",
 )
 _LARGE_SCALE = 1.5
+_TYPE_SIZES = {"small_type": 0.9, "body_type": 1.0, "large_type": 1.25, "title_type": 1.9}
 
 
 def for_projector(theme: Theme) -> Theme:
     """Large type, and contrast that survives a bright room."""
     if theme.dark:
-        colours = {"window": "#000000", "panel": "#000000", "text": "#ffffff", "muted": "#d5dbe3"}
-        return replace(theme, border="#8793a3", idle="#454f5e", scale=_LARGE_SCALE, **colours)  # type: ignore[arg-type]
-    colours = {"window": "#ffffff", "text": "#000000", "muted": "#2c3542", "working": "#005fae"}
-    return replace(theme, border="#6b7686", idle="#ccd2db", scale=_LARGE_SCALE, **colours)  # type: ignore[arg-type]
+        stark = replace(theme, window="#000000", panel="#000000", text="#ffffff", muted="#d5dbe3")
+        return replace(stark, border="#8793a3", idle="#454f5e", scale=_LARGE_SCALE)
+    stark = replace(theme, window="#ffffff", text="#000000", muted="#2c3542", working="#005fae")
+    return replace(stark, border="#6b7686", idle="#ccd2db", scale=_LARGE_SCALE)
 
 
 class _Choice(QObject):
@@ -142,9 +148,6 @@ def use(dark: bool, large: bool = False) -> None:
     sizes = {name: f"{font(share).pointSizeF():.1f}pt" for name, share in _TYPE_SIZES.items()}
     application.setStyleSheet(sheet.substitute(asdict(theme), assets=ASSETS.as_posix(), **sizes))
     changed.emit()
-
-
-_TYPE_SIZES = {"small_type": 0.9, "body_type": 1.0, "large_type": 1.25, "title_type": 1.9}
 
 
 @cache

@@ -4,8 +4,8 @@ from warplens.analysis.activity import ThreadState
 from warplens.model.finding import ThreadId
 from warplens.model.lesson import Lesson
 from warplens.model.plan import Launch
+from warplens.model.wording import counted
 
-from .labels import counted
 from .state import State
 
 HOW_TO_FILL_IN = "Zoom in on the Threads map to simulate more, or use smaller sizes."
@@ -21,7 +21,15 @@ STATE_WORDS = {
 
 def origin_of(name: str, lesson: Lesson) -> str:
     """Where a value that the user left out came from."""
-    return "from the file" if name in lesson.from_launch else "guessed" * (name in lesson.guessed)
+    if name in lesson.from_launch:
+        return "from the file"
+    return "guessed" if name in lesson.guessed else ""
+
+
+def short_number(value: float, digits: int = 4) -> str:
+    if not isinstance(value, float):
+        return str(int(value))
+    return f"{value:.0f}" if 10**digits <= abs(value) + 0.5 < 1e6 else f"{value:.{digits}g}"
 
 
 def thread_name(launch: Launch, thread: ThreadId) -> str:
@@ -36,15 +44,13 @@ def line_facts(state: State, line: int) -> list[str]:
         ran = f"{survey.line_threads[line]:,} of {traced.launch.threads:,}"
         facts.append(f"{about}{ran} threads ran this line{sampled}.")
     if traced and (traffic := traced.traffic.lines.get(line)):
-        sampled = " (sampled)" * traced.sampled
+        sampled = " (sampled)" if traced.sampled else ""
         if requests := traffic.load_requests + traffic.store_requests:
             used, least = traffic.sectors_per_request or 0, traffic.least_sectors / requests
             # Lanes that share an address use fewer sectors than contiguous ones would.
-            better = f", where {least:.3g} could hold the data" * (least < used)
-            facts.append(
-                f"Global memory{sampled}: {used:.3g} sector{'s' * (f'{used:.3g}' != '1')} of 32 bytes for each "
-                f"request of a warp{better}."
-            )
+            better = f", where {least:.3g} could hold the data" if least < used else ""
+            sectors = "1 sector" if f"{used:.3g}" == "1" else f"{used:.3g} sectors"
+            facts.append(f"Global memory{sampled}: {sectors} of 32 bytes for each request of a warp{better}.")
         if traffic.shared_requests:
             conflicts = counted(traffic.bank_conflicts, "bank conflict")
             facts.append(

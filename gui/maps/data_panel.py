@@ -1,12 +1,13 @@
 """The Data map as a panel, with its choice of buffer."""
 
-from PySide6.QtCore import Qt
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Qt
 
 from ..elements import Elements
 from ..labels import plain_tip
 from ..state import State
 from ..theme import Theme
-from . import data_scene
+from .data_colourings import ABOUT_COLOURINGS
 from .data_scene import DataScene
 from .map_panel import MapPanel, quiet_picker
 
@@ -14,14 +15,18 @@ from .map_panel import MapPanel, quiet_picker
 class DataPanel(MapPanel):
     def __init__(self, state: State) -> None:
         about = "Each cell is an element of a buffer. Click one to find the thread that wrote it."
-        super().__init__(state, "Data", about, data_scene.COLOURINGS)
+        super().__init__(state, "Data", about, ABOUT_COLOURINGS)
         self.buffer = quiet_picker("Buffer", {})
         self.header.insertWidget(2, self.buffer)
         self._wanted = ""  # the user's choice, which may be a shared array that is not recorded yet
         self._variant = ""
         self._followed = False
+        self._sought_blocks = np.empty(0, np.int64)  # in view on the Threads map, and not yet found here
         self.buffer.activated.connect(self._choose)
         state.recording_changed.connect(self._show_recording)
+        state.request_changed.connect(self._forget_blocks)
+        state.launch_changed.connect(self._forget_blocks)
+        state.details.zoomed_in.connect(self._follow_blocks)
         state.launch_changed.connect(self._forget_choice)
         self._show_trace()
 
@@ -46,8 +51,11 @@ class DataPanel(MapPanel):
             self.state.select()
             return
         writer, reader = scene.elements.writer(element.index), scene.elements.reader(element.index)
-        by_reader = self.colouring.currentText().startswith("reader")
-        self.state.select((reader or writer) if by_reader else (writer or reader), element)
+        self.state.select((reader or writer) if self._by_reader else (writer or reader), element)
+
+    @property
+    def _by_reader(self) -> bool:
+        return self.colouring.currentText().startswith("reader")
 
     def _choose(self) -> None:
         self._wanted = self.buffer.currentData()
@@ -58,12 +66,16 @@ class DataPanel(MapPanel):
         if not self.state.selection.element:
             self.show_buffer("")
 
+    def _forget_blocks(self) -> None:
+        self._sought_blocks = np.empty(0, np.int64)
+
     def _show_trace(self) -> None:
         variant = self.state.trace.request.target if self.state.trace else ""
         if variant != self._variant:
             self._variant, self._wanted = variant, ""
         self._list_buffers()
         super()._show_trace()
+        self._follow_blocks(self._sought_blocks)
 
     def _show_selection(self) -> None:
         if element := self.state.selection.element:
@@ -82,6 +94,23 @@ class DataPanel(MapPanel):
             self._followed = True
             self.map.reveal(scene.elements.sampled, cell)
 
+    def _follow_blocks(self, blocks: np.ndarray) -> None:
+        """In a sampled launch, turns to the elements of the blocks in view, as soon as any are known."""
+        scene, by_reader, selection = self.map.scene, self._by_reader, self.state.selection
+        sampled = isinstance(scene, DataScene) and scene.elements.sampled
+        if not (len(blocks) and sampled) or selection.thread or selection.element:
+            self._forget_blocks()
+            return
+        self._sought_blocks, elements = blocks, Elements(self.state, self.buffer.currentData())
+
+        def show(indices: np.ndarray) -> None:
+            wanted = blocks is self._sought_blocks and elements.buffer.name == self.buffer.currentData()
+            if wanted and len(indices) and isinstance(self.map.scene, DataScene):
+                self._forget_blocks()
+                self.map.bring_near(*self.map.scene.layout.place(indices))
+
+        self.state.ask("elements in view", lambda _: elements.owned_by(blocks, by_reader), show)
+
     def _show_recording(self) -> None:
         before = self.buffer.currentData()
         self._list_buffers()
@@ -98,7 +127,8 @@ class DataPanel(MapPanel):
         awaited = (
             self._wanted and self._wanted not in names and state.recording is None and not state.detail_error
         )
-        names += [self._wanted] * bool(awaited)
+        if awaited:
+            names.append(self._wanted)
         if names != [self.buffer.itemData(position) for position in range(self.buffer.count())]:
             self.buffer.clear()
             for position, name in enumerate(names):
@@ -125,9 +155,8 @@ class DataPanel(MapPanel):
             colouring = colouring.replace("writer", "reader")
         elif touches and touches.written:
             colouring = colouring.replace("reader", "writer")
-        self.colouring.blockSignals(True)
-        self.colouring.setCurrentText(colouring)
-        self.colouring.blockSignals(False)
+        with QSignalBlocker(self.colouring):
+            self.colouring.setCurrentText(colouring)
         self.colouring.updateGeometry()
 
     def _why_empty(self) -> str:

@@ -4,6 +4,10 @@ from functools import cache
 
 import numpy as np
 
+from warplens.model.geometry import WARP_SIZE, Dim3
+
+from ..theme import Theme
+
 CLEAR = np.uint32(0)  # lets the hatching for "not simulated" show through
 LIGHT_INK, DARK_INK = "#ffffff", "#1b2330"
 
@@ -32,6 +36,13 @@ def shade(stops: tuple[str, ...], shares: np.ndarray) -> np.ndarray:
     """The colour that far along the stops; clear for NaN."""
     levels = np.clip(np.nan_to_num(shares), 0, 1) * 255
     return np.where(np.isnan(shares), CLEAR, _gradient(stops)[levels.astype(np.uint8)])
+
+
+def owner_colours(theme: Theme, grid: Dim3, blocks: np.ndarray, threads: np.ndarray | None) -> np.ndarray:
+    """A colour for each block or, given threads, each warp, such that neighbours differ."""
+    x, y, z = grid.position(blocks)
+    number = x + 2 * y + 3 * z + (0 if threads is None else threads // WARP_SIZE)
+    return pixels(*theme.owners)[number % len(theme.owners)]
 
 
 def faded(colours: np.ndarray, background: str) -> np.ndarray:

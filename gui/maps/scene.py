@@ -102,9 +102,3 @@ class Scene(ABC):
 
     def slice_name(self, z: int) -> str:
         return f"z = {z}"
-
-
-def short_number(value: float, digits: int = 4) -> str:
-    if not isinstance(value, float):
-        return str(int(value))
-    return f"{value:.0f}" if 10**digits <= abs(value) + 0.5 < 1e6 else f"{value:.{digits}g}"

@@ -7,15 +7,15 @@ import numpy as np
 
 from warplens.analysis.activity import ThreadState
 from warplens.analysis.stepping import LaneState
-from warplens.model.finding import Kind, ThreadId
-from warplens.model.geometry import WARP_SIZE, Dim3
+from warplens.model.finding import ThreadId
+from warplens.model.geometry import WARP_SIZE
 
 from ..state import State
 from ..theme import Theme
-from ..wording import STATE_WORDS, thread_name
+from ..wording import STATE_WORDS, short_number, thread_name
 from .block_shares import binned_colours, block_colours
-from .pixels import CLEAR, faded, pixel, pixels, shade
-from .scene import Border, Cell, Key, Mark, Scene, Span, short_number
+from .pixels import CLEAR, faded, owner_colours, pixel, pixels, shade
+from .scene import Border, Cell, Key, Mark, Scene, Span
 from .thread_layout import ThreadLayout
 
 COLOURINGS = {
@@ -32,20 +32,13 @@ LANE_WORDS = {
     LaneState.READY: "awaits its turn",
     LaneState.FINISHED: "finished",
 }
-MOST_CAPTIONS = 3
+MOST_VARIABLES = 3
 BINS_IN_A_BLOCK = 16  # with no more than these, a block is shaded as a whole
 
 
 def lane_colours(theme: Theme) -> tuple[str, ...]:
     """By LaneState: masked off is the grey of idle, and finished is nearly blank."""
     return theme.unfinished, theme.working, theme.idle, theme.waiting, theme.raised
-
-
-def owner_colours(theme: Theme, grid: Dim3, blocks: np.ndarray, threads: np.ndarray | None) -> np.ndarray:
-    """A colour for each block or, given threads, each warp, such that neighbours differ."""
-    x, y, z = grid.position(blocks)
-    number = x + 2 * y + 3 * z + (0 if threads is None else threads // WARP_SIZE)
-    return pixels(*theme.owners)[number % len(theme.owners)]
 
 
 class ThreadScene(Scene):
@@ -143,7 +136,7 @@ class ThreadScene(Scene):
             values = {name: survey.values(name, blocks, threads) for name in survey.labels} if survey else {}
         return {
             name: [None if value is None else short_number(value) for value in column.tolist()]
-            for name, column in list(values.items())[:MOST_CAPTIONS]
+            for name, column in list(values.items())[:MOST_VARIABLES]
         }
 
     def captions(self, columns: np.ndarray, rows: np.ndarray) -> Iterator[Sequence[str]]:
@@ -167,13 +160,8 @@ class ThreadScene(Scene):
 
     def marks(self) -> list[Mark]:
         theme, selection = self.theme, self._selection
-        beacons = {Kind.RACE: theme.racing}
         marks = [
-            Mark(
-                *self.layout.place(each.blocks, each.threads),
-                beacons.get(each.kind, theme.faulting),
-                "beacon",
-            )
+            Mark(*self.layout.place(each.blocks, each.threads), theme.colour_of(each.kind), "beacon")
             for each in self._errors
             if not self._overlay
         ]
@@ -200,13 +188,7 @@ class ThreadScene(Scene):
         elif self._colouring == "divergence":
             keys = [Key("100% sat out", theme.ramp, "gradient", "0")]
         else:
-            working = Key("works", (theme.working,))
-            if self._colouring != "state":
-                working = Key(f"works, by {self._colouring}", theme.owners, "row")
-            keys = [working, Key("idle", (theme.idle,))]
-            keys += [Key("faults", (theme.faulting,))] * bool(self._traced.threads.faulting)
-            keys += [Key("races", (theme.racing,))] * bool(activity.racing.any())
-            keys += [Key("still running", (theme.unfinished,))] * (not activity.finished.all())
+            keys = self._state_keys()
         if (line := self._selection.line) and self._state.survey:
             keys = [Key(f"ran line {line}", (theme.working,)), Key("did not", (theme.idle,))]
             partial |= not self._state.survey.covers(np.array([0, self._launch.grid.volume - 1])).all()
@@ -215,7 +197,22 @@ class ThreadScene(Scene):
         elif partial:
             keys.append(Key("zoom in for detail", look="hatch"))
         keys.append(Key("block", look="block"))
-        return keys + [Key("warp", look="warp")] * (self._launch.warps_per_block > 1)
+        if self._launch.warps_per_block > 1:
+            keys.append(Key("warp", look="warp"))
+        return keys
+
+    def _state_keys(self) -> list[Key]:
+        theme, working = self.theme, Key("works", (self.theme.working,))
+        if self._colouring != "state":
+            working = Key(f"works, by {self._colouring}", theme.owners, "row")
+        keys = [working, Key("idle", (theme.idle,))]
+        if self._traced.threads.faulting:
+            keys.append(Key("faults", (theme.faulting,)))
+        if self._activity.racing.any():
+            keys.append(Key("races", (theme.racing,)))
+        if not self._activity.finished.all():
+            keys.append(Key("still running", (theme.unfinished,)))
+        return keys
 
     def describe(self, cell: Cell) -> str:
         thread = self.thread_at(cell)
@@ -235,4 +232,4 @@ class ThreadScene(Scene):
             lines.append(
                 f"{work:,.0f} instructions; sat out {self._activity.divergence(blocks, threads)[0]:.0%}"
             )
-        return "\n".join(lines + [", ".join(values)] * bool(values))
+        return "\n".join(filter(None, [*lines, ", ".join(values)]))

@@ -1,5 +1,7 @@
 """The Threads map as a panel. It has whatever is in view simulated first."""
 
+import math
+
 import numpy as np
 from PySide6.QtCore import QTimer
 
@@ -8,6 +10,8 @@ from ..theme import Theme
 from . import thread_scene
 from .map_panel import MapPanel
 from .painting import CAPTIONS_FROM
+from .scene import Span
+from .thread_layout import ThreadLayout
 from .thread_scene import ThreadScene
 
 LOOK_MILLISECONDS = 90
@@ -64,26 +68,31 @@ class ThreadsPanel(MapPanel):
             self._look_timer.start()
 
     def _look(self) -> None:
-        """Has the blocks in view simulated in detail, from the middle outwards."""
+        """Has the blocks in view simulated in detail."""
         scene, camera, state = self.map.scene, self.map.camera, self.state
         if not isinstance(scene, ThreadScene) or camera is None or state.stale:
             return
-        span, (width, height) = camera.span(), scene.layout.tile
-        cells = span.shape[0] * span.shape[1]
         chosen = [state.selection.thread.block] if state.selection.thread else []
-        blocks = np.array(chosen, np.int64)
-        if cells <= min(MOST_THREADS_IN_FOCUS, MOST_BLOCKS_IN_FOCUS * width * height):
-            columns = scene.sheet.cuts(0, width, span.left, span.right)[None, :]
-            rows = scene.sheet.cuts(1, height, span.top, span.bottom)[:, None]
-            columns, rows = columns[:, columns[0] < span.right], rows[rows[:, 0] < span.bottom]
-            seen, _, inside = scene.layout.at(columns, rows)
-            distance = np.hypot(
-                columns - (span.left + span.right - width) / 2, rows - (span.top + span.bottom - height) / 2
-            )
-            blocks = np.concatenate([blocks, seen[inside][np.argsort(distance[inside])]])
-            blocks = blocks[np.sort(np.unique(blocks, return_index=True)[1])]
+        blocks = np.array(
+            list(dict.fromkeys(chosen + _blocks_in_view(scene.layout, camera.span()))), np.int64
+        )
         closely = camera.cell_size >= CAPTIONS_FROM or state.selection.line is not None
         look = frozenset(blocks.tolist()), tuple(chosen), closely, state.survey is None
-        if len(blocks) and look != self._looked_at:
-            self._looked_at = look
+        if look == self._looked_at:
+            return
+        self._looked_at = look
+        if len(blocks):
             state.details.look_at(blocks, blocks if closely else blocks[: len(chosen)])
+        state.details.zoomed_in.emit(blocks[:0] if camera.fitted else blocks)
+
+
+def _blocks_in_view(layout: ThreadLayout, span: Span) -> list[int]:
+    """From the middle outwards. None where there are too many to simulate."""
+    (width, height), sheet = layout.tile, layout.sheet
+    if math.prod(span.shape) > min(MOST_THREADS_IN_FOCUS, MOST_BLOCKS_IN_FOCUS * width * height):
+        return []
+    columns, rows = sheet.cuts(0, width, span.left, span.right), sheet.cuts(1, height, span.top, span.bottom)
+    columns, rows = columns[None, columns < span.right], rows[rows < span.bottom, None]
+    blocks, _, inside = layout.at(columns, rows)
+    across, down = (span.left + span.right - width) / 2, (span.top + span.bottom - height) / 2
+    return blocks[inside][np.argsort(np.hypot(columns - across, rows - down)[inside])].tolist()

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
@@ -29,6 +30,7 @@ from .tiles import Tiles
 
 ZOOM_STEP = 1.6
 INSET = 6
+ROOM_CELLS = 64
 ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 ZOOM_KEYS = {
     Qt.Key.Key_Plus: ZOOM_STEP,
@@ -110,7 +112,19 @@ class MapView(QWidget):
     def reveal(self, closely: bool = False, cell: Cell | None = None) -> None:
         """Brings a cell, or else the selected one, into view and, if asked, close enough to read."""
         if self.camera and self.scene and (cell := cell or self.scene.cursor):
-            self.look(self.camera.revealing(cell, 3 * closely, 40 * self.scene.theme.scale))
+            self.look(self.camera.revealing(cell, 3 if closely else 0, 40 * self.scene.theme.scale))
+
+    def bring_near(self, columns: np.ndarray, rows: np.ndarray) -> None:
+        """Puts these cells in the middle, with room round them for more."""
+        if self.camera:
+            left, top, right, bottom = (
+                int(columns.min()),
+                int(rows.min()),
+                int(columns.max()),
+                int(rows.max()),
+            )
+            across, down = right - left + ROOM_CELLS, bottom - top + ROOM_CELLS
+            self.look(self.camera.showing(left - across, top - down, right + across, bottom + down))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.current()

@@ -15,9 +15,8 @@ from warplens.model.geometry import WARP_SIZE
 from .. import theme
 from ..elements import Elements
 from ..labels import counted, quoted
-from ..maps.scene import short_number
 from ..state import State
-from ..wording import HOW_TO_FILL_IN, STATE_WORDS, line_facts, thread_name
+from ..wording import HOW_TO_FILL_IN, STATE_WORDS, line_facts, short_number, thread_name
 
 FIRST_ACCESSES = 40
 LAST_ACCESSES = 20

@@ -156,6 +156,18 @@ def test_in_a_sampled_launch_the_data_map_goes_to_the_selected_threads_element(w
     assert view.camera.view.contains(view.camera.rectangle(column, row, column + 1, row + 1))
 
 
+def test_zooming_the_threads_of_a_sampled_launch_fills_the_data_map_in(window, qtbot):
+    window.show_request(warplens.load("triangle:oversized", n=2048, m=1, grid=(2000, 60_000)))
+    qtbot.waitUntil(lambda: window.state.launched, timeout=60_000)
+    threads, data = window.threads.map, window.data.map
+    assert "sample" in data.scene.caption
+    assert any("Zoom in on the Threads map" in key.label for key in data.scene.legend())
+    threads.look(replace(threads.camera, zoom=4.0, centre=(1500, 700)))
+    qtbot.waitUntil(lambda: not data.camera.fitted, timeout=60_000)
+    qtbot.waitUntil(lambda: "written by" in data.scene.describe((700, 1500)), timeout=60_000)
+    assert data.camera.view.contains(data.camera.rectangle(700, 1500, 701, 1501))
+
+
 def test_a_map_shows_a_ring_for_the_keyboards_focus_but_not_for_a_click(user, window, qtbot):
     user.open("triangle:square")
     with qtbot.waitActive(window):

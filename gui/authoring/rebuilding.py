@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from warplens.analysis.arguments import slots_of
-from warplens.analysis.guess_indexing import entry_code
+from warplens.analysis.guessing.indexing import entry_code
 from warplens.analysis.own_file import Choices, choices_of, lesson_from_source, unfinished_lesson
 from warplens.compiler.compile import compile_kernel, find_kernels, left_out_kernels
 from warplens.compiler.kernel import Kernel

@@ -17,11 +17,11 @@ from .activity import collect_activity
 from .check import check, required_elements, unchecked
 from .closeups import Closeups
 from .coverage import unwritten_outputs
-from .explanations import explain
 from .exploration import Exploration, total_of
-from .hints import launch_hints, unread_inputs
+from .findings.explanations import explain
+from .findings.hints import launch_hints, unread_inputs
+from .findings.scene import Scene
 from .incidents import Incident, read_incidents
-from .scene import Scene
 from .touches import GlobalTouches
 from .trace import LaunchTrace, ThreadCounts, Trace
 from .traffic import Traffic, collect_traffic

@@ -14,8 +14,8 @@ from ..model.request import Override, Request
 from ..model.source import Source
 from .argument_text import Contents, join_list, substitute
 from .arguments import Setup, lesson_name, slots_of, variant_name
-from .guess import completed, missing
-from .guess_names import input_fill
+from .guessing.guess import completed, missing
+from .guessing.names import input_fill
 from .target import with_file_reference, with_reference
 
 LAUNCH_FIELDS = ("grid", "block", "shared_bytes")

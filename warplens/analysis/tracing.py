@@ -20,10 +20,10 @@ from ..simulator.program import UnsupportedError, load_program
 from .assembly import Assembly
 from .closeups import Closeups
 from .exploration import Exploration, Setting
+from .findings.validity import launch_problems
 from .recording import Recording
 from .survey import Survey
 from .trace import Trace
-from .validity import launch_problems
 
 DEFAULT_BUDGET = 30.0
 

@@ -5,10 +5,10 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from ..model.expression import Expression
-from .arguments import Sides
-from .guess_names import holds_offsets, names_an_axis
-from .guess_trials import Trial
+from ...model.expression import Expression
+from ..arguments import Sides
+from .names import holds_offsets, names_an_axis
+from .trials import Trial
 
 _MOST_FACTORS = 4
 

@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..model.errors import WarpLensError
-from ..model.finding import Kind
-from ..model.geometry import WARP_SIZE, ceil_div
-from ..model.plan import make_plan
-from ..model.request import Request
-from .argument_text import Contents
-from .arguments import Setup
-from .guess_launch import LaunchGuess
-from .tracing import trace
+from ...model.errors import WarpLensError
+from ...model.finding import Kind
+from ...model.geometry import WARP_SIZE, ceil_div
+from ...model.plan import make_plan
+from ...model.request import Request
+from ..argument_text import Contents
+from ..arguments import Setup
+from ..tracing import trace
+from .launch import LaunchGuess
 
 _SECONDS = 1.5
 _MOST_THREADS = 2**20

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ..compiler.kernel import Build, Kernel
-from ..compiler.lexing import without_comments
-from ..model import limits
-from ..model.errors import WarpLensError
-from ..model.expression import Expression, evaluate_whole, split_list
-from ..model.geometry import WARP_SIZE, Dim3
-from .argument_text import names_in, substitute
-from .arguments import Setup
+from ...compiler.kernel import Build, Kernel
+from ...compiler.lexing import without_comments
+from ...model import limits
+from ...model.errors import WarpLensError
+from ...model.expression import Expression, evaluate_whole, split_list
+from ...model.geometry import WARP_SIZE, Dim3
+from ..argument_text import names_in, substitute
+from ..arguments import Setup
 
 AXES = "xyz"
 _WHOLE_TYPE = r"(?:(?:const|unsigned|int|long|short|size_t|u?int\d*(?:_t)?)\b\s*)+"

@@ -2,8 +2,8 @@
 
 import re
 
-from ..model.expression import Number
-from .arguments import Slot
+from ...model.expression import Number
+from ..arguments import Slot
 
 _AXIS_WORDS = (
     r"w|width|cols?|columns?|nx|x|n",

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..model.finding import ThreadId
-from ..model.plan import Launch
-from .incidents import Incident
-from .survey import VariableValue
+from ...model.finding import ThreadId
+from ...model.plan import Launch
+from ..incidents import Incident
+from ..survey import VariableValue
 
 _MOST_VALUES = 3
 

@@ -2,10 +2,10 @@
 
 import re
 
-from ..model.errors import WarpLensError
-from ..model.expression import evaluate
-from ..model.plan import Buffer
-from .incidents import Incident
+from ...model.errors import WarpLensError
+from ...model.expression import evaluate
+from ...model.plan import Buffer
+from ..incidents import Incident
 from .scene import Scene
 
 _ROW_AND_COLUMN = re.compile(r"\b(\w+)\s*\*\s*(\w+)\s*\+\s*(\w+)")

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ..model.device import SIMULATED_DEVICE
-from ..model.finding import Finding, Kind
-from ..model.geometry import WARP_SIZE
-from ..simulator.state import Control, Trouble, Use
+from ...model.device import SIMULATED_DEVICE
+from ...model.finding import Finding, Kind
+from ...model.geometry import WARP_SIZE
+from ...simulator.state import Control, Trouble, Use
+from ..incidents import Incident, group_incidents
 from .bounds_remedies import bounds_remedy
-from .incidents import Incident, group_incidents
 from .race_remedies import race_remedy
 from .scene import Scene
 

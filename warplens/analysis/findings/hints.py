@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..compiler.compile import kernel_resources
-from ..compiler.kernel import Kernel
-from ..model.device import SIMULATED_DEVICE
-from ..model.errors import WarpLensError
-from ..model.finding import Element, Finding, Kind
-from ..model.geometry import WARP_SIZE
-from ..model.plan import Plan
-from ..simulator.program import Program
-from ..simulator.state import Use
-from .occupancy import occupancy
-from .trace import LaunchTrace
-from .traffic import LineTraffic
+from ...compiler.compile import kernel_resources
+from ...compiler.kernel import Kernel
+from ...model.device import SIMULATED_DEVICE
+from ...model.errors import WarpLensError
+from ...model.finding import Element, Finding, Kind
+from ...model.geometry import WARP_SIZE
+from ...model.plan import Plan
+from ...simulator.program import Program
+from ...simulator.state import Use
+from ..occupancy import occupancy
+from ..trace import LaunchTrace
+from ..traffic import LineTraffic
 
 WASTEFUL_SECTORS = 2.5  # times the least
 MANY_SECTORS = 6  # for each request

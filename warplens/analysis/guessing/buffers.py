@@ -6,15 +6,15 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from ..model.errors import WarpLensError
-from ..model.expression import Expression, Number, evaluate_whole
-from .argument_text import FILE, Contents, names_in, substitute
-from .arguments import Setup, Sides
-from .guess_indexing import AXES
-from .guess_launch import LaunchGuess
-from .guess_names import input_fill, sounds_like_a_result
-from .guess_shapes import fit_shape
-from .guess_trials import Trial, run_trial
+from ...model.errors import WarpLensError
+from ...model.expression import Expression, Number, evaluate_whole
+from ..argument_text import FILE, Contents, names_in, substitute
+from ..arguments import Setup, Sides
+from .indexing import AXES
+from .launch import LaunchGuess
+from .names import input_fill, sounds_like_a_result
+from .shapes import fit_shape
+from .trials import Trial, run_trial
 
 
 def trial_fills(given: Setup) -> dict[str, str]:

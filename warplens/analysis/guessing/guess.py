@@ -9,17 +9,17 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..compiler.launch_sites import LaunchSite, launch_sites
-from ..model.errors import WarpLensError
-from ..model.expression import Expression
-from ..model.geometry import ceil_div
-from .argument_text import Contents, names_in
-from .arguments import Setup, Sides
-from .guess_buffers import BufferGuess, trial_fills
-from .guess_indexing import AXES, Indexing, entry_code
-from .guess_launch import LaunchGuess
-from .guess_names import plain_value
-from .guess_trials import Trial, at_trial_sizes, run_trial
+from ...compiler.launch_sites import LaunchSite, launch_sites
+from ...model.errors import WarpLensError
+from ...model.expression import Expression
+from ...model.geometry import ceil_div
+from ..argument_text import Contents, names_in
+from ..arguments import Setup, Sides
+from .buffers import BufferGuess, trial_fills
+from .indexing import AXES, Indexing, entry_code
+from .launch import LaunchGuess
+from .names import plain_value
+from .trials import Trial, at_trial_sizes, run_trial
 
 # A file's own sizes are scaled down to about a second's simulation.
 _MOST_INSTRUCTIONS, _MOST_THREADS, _MOST_BYTES = 4e8, 2**22, 2**27

@@ -5,13 +5,13 @@ import re
 
 import numpy as np
 
-from ..model.device import THREADS_PER_BLOCK
-from ..model.expression import Expression, evaluate_whole
-from ..model.geometry import WARP_SIZE, Dim3, ceil_div
-from .argument_text import names_in
-from .arguments import Setup, Sides
-from .guess_indexing import AXES, Indexing
-from .guess_names import names_a_pitch, names_an_axis, plain_value
+from ...model.device import THREADS_PER_BLOCK
+from ...model.expression import Expression, evaluate_whole
+from ...model.geometry import WARP_SIZE, Dim3, ceil_div
+from ..argument_text import names_in
+from ..arguments import Setup, Sides
+from .indexing import AXES, Indexing
+from .names import names_a_pitch, names_an_axis, plain_value
 
 USUAL_BLOCKS = 4
 # By how many sizes the grid follows. None is a multiple of a usual block, so that a missing guard shows.

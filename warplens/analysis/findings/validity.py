@@ -4,14 +4,14 @@ import math
 import re
 from collections.abc import Iterator
 
-from ..compiler.compile import kernel_resources
-from ..model.device import SIMULATED_DEVICE, broken_limits
-from ..model.expression import split_list
-from ..model.geometry import WARP_SIZE
-from ..model.plan import Launch
-from ..model.source import Source
-from ..simulator.program import Program
-from .occupancy import occupancy
+from ...compiler.compile import kernel_resources
+from ...model.device import SIMULATED_DEVICE, broken_limits
+from ...model.expression import split_list
+from ...model.geometry import WARP_SIZE
+from ...model.plan import Launch
+from ...model.source import Source
+from ...simulator.program import Program
+from ..occupancy import occupancy
 
 STATIC_SHARED_BYTES = 48 * 1024
 

@@ -1,0 +1,1 @@
+"""Puts what is wrong or slow in a launch into words, with the usual remedy."""

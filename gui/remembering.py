@@ -7,12 +7,12 @@ from PySide6.QtCore import QByteArray, QSize
 
 from warplens.model.errors import WarpLensError
 from warplens.model.lesson import Lesson
+from warplens.model.lesson_file import FIRST_LESSON
 from warplens.model.request import Request
 
 from .frame import Frame
 from .settings import Settings
 
-FIRST_LESSON = "triangle"
 LARGEST_FIRST_SIZE = QSize(1600, 940)
 
 

@@ -16,38 +16,9 @@ from warplens.model.plan import make_plan
 from warplens.model.request import Request
 
 PIECES = [
-    *(
-        "zeros",
-        "random",
-        "empty",
-        "randint",
-        "uniform",
-        "total",
-        "m.width",
-        "block.x",
-        "ceil_div",
-        "nan",
-        "inf",
-    ),
-    *(
-        "0",
-        "7",
-        "-",
-        "2.5",
-        "1e999",
-        "9" * 400,
-        "**",
-        "*",
-        "//",
-        "<<",
-        ".",
-        ".npy",
-        "~/",
-        " ",
-        "\0",
-        "é",
-        "٣",
-    ),
+    *("zeros", "random", "empty", "randint", "uniform", "total", "m.width", "block.x", "ceil_div"),
+    *("nan", "inf", "0", "7", "-", "2.5", "1e999", "9" * 400, "**", "*", "//", "<<"),
+    *(".", ".npy", "~/", " ", "\0", "é", "٣"),
     *"[](){},:='\"\n",
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=7).map("".join) | st.text(max_size=12)

@@ -63,16 +63,7 @@ def test_several_launches_are_summed_and_can_be_set_one_by_one(cli):
 
 
 def test_save_writes_every_buffer_with_its_shape_and_type(cli, kernels, tmp_path):
-    arguments = [
-        "--arg",
-        "n=2*3",
-        "--arg",
-        "gain=2.5f",
-        "--arg",
-        "src=arange[2,n//2]",
-        "--arg",
-        "dst=empty[n]",
-    ]
+    arguments = [f"--arg={each}" for each in ("n=2*3", "gain=2.5f", "src=arange[2,n//2]", "dst=empty[n]")]
     assert cli("trace", kernels, "--kernel", "scale", *arguments, "--save", tmp_path / "out").status == 0
     np.testing.assert_array_equal(
         np.load(tmp_path / "out/dst.npy"), np.arange(6, dtype="f4") * 2.5, strict=True

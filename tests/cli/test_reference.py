@@ -18,16 +18,7 @@ def test_each_kind_of_reference(cli, kernels, tmp_path, kind, kernel, status, ex
         "array": tmp_path / "right.npy",
         "function": f"{tmp_path}/mine.py:scaled",
     }
-    arguments = [
-        "--arg",
-        "n=300",
-        "--arg",
-        "gain=3",
-        "--arg",
-        "src=arange[n]",
-        "--reference",
-        reference[kind],
-    ]
+    arguments = ["--arg=n=300", "--arg=gain=3", "--arg=src=arange[n]", "--reference", reference[kind]]
     traced = cli("trace", kernels, "--kernel", kernel, *arguments, "--json")
     assert (traced.json["check"]["status"], traced.status) == (status, exit_status)
     assert traced.json["check"]["wrong_elements"] == 300 * exit_status

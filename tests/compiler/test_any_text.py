@@ -34,16 +34,8 @@ other = f"__device__ int f() {{ return {N}; }}" "\\n"
 PIECES = [
     *"{}()[]<>;,=*\"'\\\n#%$ é\r",
     *("//", "/*", "*/", 'R"(', '"""', "<<<", ">>>", "::", "\\\n", "\n#if 0\n", "\n#else\n", "\n#endif\n"),
-    *(
-        "\n#include ",
-        "\n#line ",
-        "\n#define n ",
-        "template",
-        "struct ",
-        "namespace ",
-        "operator",
-        "constexpr ",
-    ),
+    *("\n#include ", "\n#line ", "\n#define n "),
+    *("template", "struct ", "namespace ", "operator", "constexpr "),
     *("__global__ ", "__shared__ ", "typedef ", "n", "1e999", "sizeof", "dim3"),
 ]
 

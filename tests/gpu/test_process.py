@@ -14,6 +14,7 @@ from warplens.gpu.messages import Job, Result
 from warplens.gpu.printing import Printed, catching
 from warplens.gpu.process import WorkerProcess
 from warplens.model.errors import WarpLensError
+from warplens.model.progress import ignore_progress
 from warplens.model.results import GpuFailure
 
 
@@ -51,7 +52,7 @@ def process(monkeypatch):
     process.stop()
 
 
-def call(process, function, *arguments, progress=lambda text, share: None):
+def call(process, function, *arguments, progress=ignore_progress):
     return process.call(Job(f"test_process:{function.__name__}", arguments), progress)
 
 

@@ -33,12 +33,10 @@ def load_with(folder, path, value):
 
 
 def paths_in(value, path=()):
-    entries = (
-        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    )
-    for key, entry in entries:
-        yield (*path, key)
-        yield from paths_in(entry, (*path, key))
+    if isinstance(value, dict | list):
+        for key, entry in value.items() if isinstance(value, dict) else enumerate(value):
+            yield (*path, key)
+            yield from paths_in(entry, (*path, key))
 
 
 def test_the_built_in_lessons_come_in_teaching_order():

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import sys
 
@@ -11,8 +10,7 @@ from warplens.gui.charts import Charts
 from warplens.gui.settings import Settings
 
 from warplens.gpu.sweeping import last_sweep_path
-from warplens.model.folders import read_cached
-from warplens.simulator import machine_code
+from warplens.model.folders import read_cached, write_cached
 
 KEYS = ("theme", "lesson", "variant", "geometry", "splitters", "last folder", "l2", "gpu", "occupancy device")
 DRAFT = {"format": 1, "process": [-(10**30), 1], "lesson": "\0", "variant": "", "sources": [{"name": 3}]}
@@ -88,12 +86,11 @@ def test_the_layout_the_theme_and_the_lesson_come_back_even_from_a_presentation(
     assert second.splitters["maps"].sizes()[1] == 0
 
 
-def test_damaged_machine_code_is_never_loaded(tmp_path, monkeypatch):
-    monkeypatch.setattr(machine_code, "_folder", lambda: tmp_path)
-    path, code = machine_code._path("access"), bytes(range(200))
-    sound = hashlib.sha256(code).digest() + code
-    path.write_bytes(sound)
-    assert read_cached(machine_code._path("access")) == code
+def test_a_damaged_cache_file_reads_as_missing(tmp_path):
+    path, code = tmp_path / "cached", bytes(range(200))
+    write_cached(path, code)
+    sound = path.read_bytes()
+    assert read_cached(path) == code
     for damaged in (b"", sound[:100], sound[:-1] + b"?", code):
         path.write_bytes(damaged)
-        assert read_cached(machine_code._path("access")) is None
+        assert read_cached(path) is None

@@ -6,6 +6,8 @@ import sys
 import psutil
 import pytest
 
+from warplens.model.processes import start_python
+
 # Starts the real program, does ACT once the window is ready, and quits when BUSY holds.
 PROGRAM = """
 import sys, psutil
@@ -97,8 +99,6 @@ def test_ctrl_c_during_the_first_compile_leaves_no_process(tmp_path):
 
 
 def test_a_file_in_the_working_folder_never_stands_in_for_a_library(tmp_path):
-    from warplens.model.processes import start_python
-
     (tmp_path / "base64.py").write_text("raise SystemExit('the wrong file ran')")
     compiler = start_python("-m", "warplens.simulator.native", cwd=tmp_path)
     compiler.communicate(timeout=120)

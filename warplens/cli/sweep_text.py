@@ -37,7 +37,7 @@ def _row(point: Point, fastest: bool) -> list[str]:
         point.series,
         readable_time(point.timing.median) if point.timing else "",
         f"{point.bandwidth / 1e9:,.1f}" if point.bandwidth else "",
-        result + ", best" * fastest,
+        f"{result}, best" if fastest else result,
     ]
 
 
@@ -46,4 +46,5 @@ def _line(cells: list[str], widths: list[int]) -> str:
 
 
 def _notes(point: Point) -> list[str]:
-    return [*([] if point.usable else [point.message]), *(point.timing.warnings if point.timing else ())]
+    warnings = list(point.timing.warnings) if point.timing else []
+    return warnings if point.usable else [point.message, *warnings]

@@ -13,9 +13,11 @@ from .errors import WarpLensError
 from .expression import Number
 from .finding import Kind
 from .lesson import Lesson
+from .lesson_file import built_in_lessons
 from .request import Override, Request
 from .results import Count, Failure, Gpu, Run, Timing, bytes_moved
 from .sweep_axis import Axis
+from .wording import counted
 
 FORMAT = 1
 
@@ -31,11 +33,7 @@ class Series(Struct, frozen=True, omit_defaults=True):
     own_lesson: Lesson | None = None  # a user's file travels with its results
 
     def find_lesson(self) -> Lesson | None:
-        from .lesson_file import built_in_lessons
-
-        return self.own_lesson or next(
-            (each for each in built_in_lessons() if each.name == self.lesson), None
-        )
+        return self.own_lesson or {each.name: each for each in built_in_lessons()}.get(self.lesson)
 
 
 class Point(Struct, frozen=True, omit_defaults=True):
@@ -85,7 +83,7 @@ class Sweep(Struct, frozen=True, kw_only=True):
 
     def __repr__(self) -> str:
         over = "".join(f" over {axis.label}" for axis in self.axes)
-        count = f"{len(self.points):,} points{', unfinished' * (not self.complete)}"
+        count = counted(len(self.points), "point") + ("" if self.complete else ", unfinished")
         names = ", ".join(series.name for series in self.series)
         return f"<Sweep of {names}{over} on the {self.gpu.name}: {count}>"
 
@@ -138,7 +136,7 @@ def contests(points: Sequence[Point]) -> list[list[Point]]:
 
 def fingerprint(request: Request) -> str:
     """Changes with the variant's source and launches, but not with comments, spacing or sizes."""
-    source = request.lesson.sources[request.variant.source]
+    source = request.source
     code = re.sub(r"//[^\n]*|/\*.*?\*/", " ", source.text, flags=re.DOTALL).split()
     launches = [replace(launch, title="") for launch in request.variant.launches]
     return hashlib.sha256(msgspec.json.encode([code, source.defines, launches])).hexdigest()[:16]
@@ -157,7 +155,7 @@ def point_of(run: Run, series: str, at: tuple[Number, ...] = (), launch: int = 0
         series,
         at,
         dict(run.plan.sizes),
-        status="unchecked" if run.failure else "wrong" if run.failed else run.check.status,
+        status="wrong" if run.failed and not run.failure else run.check.status,
         message=" ".join(messages),
         timing=run.timing,
         failure=run.failure,

@@ -7,7 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
-from warplens.gpu.client import GpuWorker, SweepProgress
+from warplens.gpu.client import GpuWorker
+from warplens.gpu.sweeping import SweepProgress
 from warplens.model.errors import Cancelled, NoGpuError, WarpLensError
 from warplens.model.plan import make_plan
 from warplens.model.progress import IsCancelled

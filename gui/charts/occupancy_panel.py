@@ -149,8 +149,7 @@ class OccupancyPanel(QWidget):
         self.footer.say("")
         if answer := self._answer:
             now = answer.occupancy
-            limit = f", limited by {now.limited_by}" if now.share < 1 else ""
-            self.headline.say(f"{now.share:.0%} occupancy{limit}", "strong", _tip(now))
+            self.headline.say(f"{now.share:.0%} occupancy{now.limit_text}", "strong", _tip(now))
             warps = f"{now.warps_per_sm} of {self.device.warps_per_sm} warps"
             self.footer.say(f"{warps}, {counted(now.blocks_per_sm, 'block')} an SM · {answer.uses}")
 

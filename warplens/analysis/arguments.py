@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ..compiler.kernel import Kernel, Member, Parameter
 from ..model.errors import WarpLensError
 from ..model.expression import Expression, Number, evaluate, evaluate_whole
-from ..model.lesson import BufferSpec, LaunchSpec, Lesson, Role, Size, Variant
+from ..model.lesson import BufferSpec, LaunchSpec, Lesson, Size, Variant
 from ..model.plan import Plan, make_plan
 from ..model.request import Request
 from ..model.source import Source
@@ -36,7 +36,7 @@ class Slot:
     def name(self) -> str:
         """The name of its size or buffer."""
         taken = self.label in ("grid", "block") and not self.member.pointer  # by the launch, in expressions
-        return re.sub(r"\W+", "_", self.label.replace("]", "")) + "_" * taken
+        return f"{self.label}_" if taken else re.sub(r"\W+", "_", self.label.replace("]", ""))
 
     @property
     def whole(self) -> bool:
@@ -44,7 +44,9 @@ class Slot:
 
     @property
     def type(self) -> str:
-        return self.member.dtype + "*" * self.member.pointer if self.in_struct else self.parameter.type
+        if not self.in_struct:
+            return self.parameter.type
+        return f"{self.member.dtype}*" if self.member.pointer else self.member.dtype
 
 
 def slots_of(kernel: Kernel) -> dict[str, Slot]:
@@ -104,10 +106,10 @@ class Setup:
         ]
         expressions += [side for contents in self.pointers.values() for side in contents.shape or ()]
         used = set(slots).union(*map(names_in, expressions))
-        for name in self.scalars.keys() - used:
+        if unused := [name for name in self.scalars if name not in used]:
             known = ", ".join(slot.label for slot in slots.values()) or "none"
             raise WarpLensError(
-                f"--arg {name}: {self.kernel.name} has no such parameter. Its parameters: {known}."
+                f"--arg {unused[0]}: {self.kernel.name} has no such parameter. Its parameters: {known}."
             )
 
     def _by_slot(self, arguments: Mapping[str, str]) -> dict[str, str]:
@@ -204,8 +206,9 @@ class Setup:
             shape += (slot.member.width,)
         dtype = contents.dtype if contents.dtype and slot.member.opaque else slot.member.dtype
         read_only = (slot.parameter.pointer and slot.parameter.const) or slot.name in self.only_read
-        role: Role = "output" if contents.fill == "empty" else "input" if read_only else "in-place"
-        return BufferSpec(dtype, shape, contents.fill, role)
+        if contents.fill == "empty":
+            return BufferSpec(dtype, shape, contents.fill, "output")
+        return BufferSpec(dtype, shape, contents.fill, "input" if read_only else "in-place")
 
 
 def _as_float(number: Number, name: str) -> float:

@@ -14,6 +14,7 @@ from ..model.fills import bits, is_poison, make_buffers
 from ..model.plan import Buffer, Plan
 from ..model.reference import Expected, Selection, call_reference, reference_of, result_buffers
 from ..model.request import Request
+from ..model.wording import capitalised
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -72,7 +73,7 @@ def agreement(plan: Plan, first: Arrays, second: Arrays) -> Check:
             if name in stated:
                 expected = replace(expected, terms=stated[name].terms, tolerance=stated[name].tolerance)
             compared.append(_compare(plan, buffer, expected, first[name], second[name]))
-    return _verdict(plan, compared, "the other run", "The two runs agree on")
+    return _verdict(plan, compared, "the other run", two_runs=True)
 
 
 def _stated(plan: Plan, inputs: Arrays) -> dict[str, Expected] | None:
@@ -234,7 +235,7 @@ def _differences(
     return error, wrong
 
 
-def _verdict(plan: Plan, compared: list[BufferCheck], against: str, agree: str = "") -> Check:
+def _verdict(plan: Plan, compared: list[BufferCheck], against: str, two_runs: bool = False) -> Check:
     if not compared:
         return unchecked("There is no output to compare.")
     wrong = sum(int(np.count_nonzero(buffer.wrong)) for buffer in compared)
@@ -250,8 +251,9 @@ def _verdict(plan: Plan, compared: list[BufferCheck], against: str, agree: str =
     else:
         tolerances = ", ".join(dict.fromkeys(buffer.tolerance for buffer in compared))
         every = f"the one {elements}" if count == 1 else f"all {count:,} {elements}"
-        matches = f"{every[0].upper()}{every[1:]} {'matches' if count == 1 else 'match'} {against}"
-        summary = f"{f'{agree} {every}' if agree else matches} ({tolerances})."
+        verb = "matches" if count == 1 else "match"
+        claim = f"The two runs agree on {every}" if two_runs else f"{capitalised(every)} {verb} {against}"
+        summary = f"{claim} ({tolerances})."
     return Check("wrong" if wrong else "correct", summary, wrong, count, sampled, tuple(compared))
 
 

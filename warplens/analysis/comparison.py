@@ -27,7 +27,7 @@ class Figure:
 
 def figures(trace: "Trace") -> dict[str, Figure]:
     """Summed over the launches. Those of a sampled trace start with "≈"."""
-    threads, about = trace.threads, "≈ " * trace.sampled
+    threads, about = trace.threads, "≈ " if trace.sampled else ""
     steps = [max(int(launch.activity.steps.sum()), 1) for launch in trace.launches]
     lane_use = float(np.average([launch.lane_use for launch in trace.launches], weights=steps))
     sectors = sum(
@@ -39,13 +39,13 @@ def figures(trace: "Trace") -> dict[str, Figure]:
         "Working": Figure(f"{about}{threads.working:,} ({share:.0%})", -round(share, 2)),
         "Lane use": Figure(f"{about}{lane_use:.0%}", -round(lane_use, 2)),
         "Sectors": Figure(f"{about}{sectors:,.0f}", sectors),
-        "Result": Figure(verdict(trace), bad=trace.failed),
+        "Result": Figure(_verdict(trace), bad=trace.failed),
     }
     # A broken kernel cannot be the better one.
     return {name: replace(figure, cost=None) for name, figure in found.items()} if trace.failed else found
 
 
-def verdict(trace: "Trace") -> str:
+def _verdict(trace: "Trace") -> str:
     kinds = [str(finding.kind) for finding in trace.errors]
     if trace.check.status == "correct" and kinds:
         return f"right, but: {kinds[0]}"

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from ..compiler.compile import kernel_resources
 from ..model.device import SIMULATED_DEVICE, Device
 from ..model.errors import WarpLensError
+from ..model.finding import Kind
 from ..model.geometry import WARP_SIZE
-from .occupancy import occupancy
+from .occupancy import launch_occupancy
 from .trace import Trace
 
 _NOTABLE = 1.1  # figures closer than this factor count as alike
@@ -50,9 +50,9 @@ def _figures(trace: Trace, device: Device) -> dict[str, _Figure]:
         "Launches": _Figure(len(launches), f"{len(launches):,}"),
         "Blocks": _Figure(blocks, f"{blocks:,}"),
     }
-    if any(finding.kind == "invalid-launch" for finding in trace.errors):
+    if any(finding.kind is Kind.INVALID_LAUNCH for finding in trace.errors):
         return figures
-    sampled = " (sampled)" * trace.sampled
+    sampled = " (sampled)" if trace.sampled else ""
     lanes = threads.working / sum(launch.grid.volume * launch.warps_per_block for launch in launches)
     figures["Working lanes"] = _Figure(lanes, f"{lanes:.3g} of {WARP_SIZE} in a warp{sampled}")
     lines = [line for launch in trace.launches for line in launch.traffic.lines.values()]
@@ -69,10 +69,8 @@ def _occupancy(trace: Trace, device: Device) -> _Figure | None:
     """That of the launch with the most threads. None where its registers cannot be found without NVRTC."""
     launch = max(trace.plan.launches, key=lambda launch: launch.threads)
     try:
-        used = kernel_resources(trace.plan.source, launch.kernel, device.architecture)
+        found = launch_occupancy(trace.plan.source, launch, device)
     except WarpLensError:
         return None
-    found = occupancy(device, launch.block.volume, used.registers, used.shared_bytes + launch.shared_bytes)
-    return _Figure(
-        found.share, f"{found.share:.0%}" + f" (limited by {found.limited_by})" * (found.share < 1)
-    )
+    limit = f" (limited by {found.limited_by})" if found.share < 1 else ""
+    return _Figure(found.share, f"{found.share:.0%}{limit}")

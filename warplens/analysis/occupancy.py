@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..compiler.compile import kernel_resources
 from ..model.device import THREADS_PER_BLOCK, Device
 from ..model.geometry import WARP_SIZE, ceil_div
+from ..model.plan import Launch
+from ..model.source import Source
+from ..model.wording import counted
 
 Limit = Literal["block size", "registers", "shared memory", "blocks per SM"]
 
@@ -22,10 +26,20 @@ class Occupancy:
     limited_by: Limit
     allowed: dict[Limit, int]  # the blocks that each limit alone would allow, less those that do not apply
 
+    @property
+    def limit_text(self) -> str:
+        return f", limited by {self.limited_by}" if self.share < 1 else ""
+
     def __str__(self) -> str:
-        blocks = f"{self.blocks_per_sm} block{'s' * (self.blocks_per_sm != 1)}"
-        limit = f", limited by {self.limited_by}" * (self.share < 1)
-        return f"{self.share:.0%} occupancy ({blocks} on each SM{limit})"
+        return (
+            f"{self.share:.0%} occupancy ({counted(self.blocks_per_sm, 'block')} on each SM{self.limit_text})"
+        )
+
+
+def launch_occupancy(source: Source, launch: Launch, device: Device) -> Occupancy:
+    """Assembles the kernel for the device, to learn its registers."""
+    used = kernel_resources(source, launch.kernel, device.architecture)
+    return occupancy(device, launch.block.volume, used.registers, used.shared_bytes + launch.shared_bytes)
 
 
 def occupancy(device: Device, block_threads: int, registers: int, shared_bytes: int) -> Occupancy:

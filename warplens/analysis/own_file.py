@@ -1,6 +1,6 @@
 """A user's own file as a lesson, not yet saved."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -9,11 +9,13 @@ from ..compiler.compile import compile_kernel
 from ..compiler.kernel import Kernel
 from ..compiler.opening import read_source
 from ..model.errors import WarpLensError
+from ..model.expression import Expression
 from ..model.lesson import LaunchSpec, Lesson, Variant
+from ..model.progress import IsCancelled, never_cancelled
 from ..model.request import Override, Request
 from ..model.source import Source
 from .argument_text import Contents, join_list, substitute
-from .arguments import Setup, lesson_name, slots_of, variant_name
+from .arguments import Setup, Sides, Slot, lesson_name, slots_of, variant_name
 from .guessing.guess import completed, missing
 from .guessing.names import input_fill
 from .target import with_file_reference, with_reference
@@ -40,7 +42,7 @@ def lesson_from_file(
 
 
 def lesson_from_source(
-    source: Source, choices: Choices | None = None, cancelled: Callable[[], bool] = lambda: False
+    source: Source, choices: Choices | None = None, cancelled: IsCancelled = never_cancelled
 ) -> Lesson:
     choices = choices or Choices()
     kernel, launch = compile_kernel(source, choices.kernel, cancelled=cancelled), choices.launch
@@ -57,7 +59,7 @@ def lesson_from_source(
     return structs.replace(lesson, variants=(*lesson.variants, other))
 
 
-def _reference_variant(setup: Setup, name: str, cancelled: Callable[[], bool]) -> Variant:
+def _reference_variant(setup: Setup, name: str, cancelled: IsCancelled) -> Variant:
     """Another kernel of the file, over the same buffers and sizes, with a launch of its own."""
     other = Setup(setup.source, compile_kernel(setup.source, name, cancelled=cancelled))
     if other.kernel.name == setup.kernel.name:
@@ -75,17 +77,18 @@ def _reference_variant(setup: Setup, name: str, cancelled: Callable[[], bool]) -
         for theirs in other.slots
     }
     spec = other.launch_spec()
-    args = {
-        parameter.name: substitute(given, values)
-        if not isinstance(given, tuple)
-        else tuple(substitute(m, values) for m in given)
-        for parameter in other.kernel.parameters
-        for given in [spec.args.get(parameter.name, parameter.name)]
-    }
+
+    def in_our_terms(sides: Sides) -> Sides:
+        return tuple(substitute(side, values) for side in sides)
+
+    args: dict[str, Expression | Sides] = {}
+    for parameter in other.kernel.parameters:
+        given = spec.args.get(parameter.name, parameter.name)
+        args[parameter.name] = in_our_terms(given) if isinstance(given, tuple) else substitute(given, values)
     spec = structs.replace(
         spec,
-        grid=tuple(substitute(side, values) for side in spec.grid),
-        block=tuple(substitute(side, values) for side in spec.block),
+        grid=in_our_terms(spec.grid),
+        block=in_our_terms(spec.block),
         shared_bytes=substitute(spec.shared_bytes, values),
         args={name: value for name, value in args.items() if value != name},
     )
@@ -96,13 +99,7 @@ def _counterparts(setup: Setup, other: Setup) -> dict[str, str]:
     """For each of the other kernel's parameters, ours of the same name, else the next of the same type."""
     ours = {name: name for name in other.slots if name in setup.slots}
     for name, slot in other.slots.items():
-        kind = (slot.member.pointer, slot.member.dtype if slot.member.pointer else slot.whole)
-        alike = [
-            own
-            for own, each in setup.slots.items()
-            if own not in ours.values()
-            and (each.member.pointer, each.member.dtype if each.member.pointer else each.whole) == kind
-        ]
+        alike = [own for own, each in setup.slots.items() if own not in ours.values() and _fits(each, slot)]
         if name not in ours and alike:
             ours[name] = next(
                 (own for own in alike if setup.slots[own].parameter.const == slot.parameter.const), alike[0]
@@ -113,6 +110,12 @@ def _counterparts(setup: Setup, other: Setup) -> dict[str, str]:
                 f"and {setup.kernel.name} has no such buffer."
             )
     return ours
+
+
+def _fits(ours: Slot, theirs: Slot) -> bool:
+    if ours.member.pointer != theirs.member.pointer:
+        return False
+    return ours.member.dtype == theirs.member.dtype if ours.member.pointer else ours.whole == theirs.whole
 
 
 def unfinished_lesson(source: Source) -> Lesson:

@@ -4,7 +4,7 @@ import heapq
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -13,7 +13,9 @@ from ..compiler.errors import CompileError
 from ..model.errors import Cancelled, WarpLensError
 from ..model.geometry import WARP_SIZE
 from ..model.plan import make_plan
+from ..model.progress import IsCancelled, OnProgress, ignore_progress, never_cancelled
 from ..model.request import Request
+from ..model.wording import named_values
 from .argument_text import names_in
 from .trace import Trace
 from .tracing import trace
@@ -44,13 +46,12 @@ class Probe:
     def summary(self) -> str:
         tried = f"{self.tried:,} {'size was' if self.tried == 1 else 'sizes were'} tried"
         if self.smallest:
-            at = ", ".join(f"{name} = {value}" for name, value in self.smallest.items())
             sure = (
                 "No smaller size fails"
                 if self.exhaustive
                 else "It is the smallest found, but not all smaller ones were tried"
             )
-            text = f"It breaks at {at}. {sure}; {tried}."
+            text = f"It breaks at {named_values(self.smallest)}. {sure}; {tried}."
         else:
             within = ", ".join(f"{name} from {r[0]} to {r[-1]}" for name, r in self.ranges.items())
             which = "all" if self.exhaustive else "the awkward ones"
@@ -68,11 +69,8 @@ def has_empty_grid(result: Trace) -> bool:
 
 def usual_ranges(request: Request) -> dict[str, range]:
     """The whole-number sizes that a shape or a launch follows, each up to a few blocks' worth."""
-    variant = request.variant
-    expressions = [
-        side for buffer in (request.lesson.buffers | variant.buffers).values() for side in buffer.shape
-    ]
-    expressions += [side for launch in variant.launches for side in (*launch.grid, *launch.block)]
+    expressions = [side for buffer in request.buffer_specs.values() for side in buffer.shape]
+    expressions += [side for launch in request.variant.launches for side in (*launch.grid, *launch.block)]
     followed = set().union(*map(names_in, expressions))
     sizes = {name: size for name, size in request.size_specs.items() if isinstance(size.value, int)}
     names = [name for name in sizes if name in followed][:MOST_SIZES]
@@ -87,15 +85,15 @@ def probe(
     request: Request,
     ranges: Ranges | None = None,
     budget: float = 30,
-    cancelled: Callable[[], bool] = lambda: False,
-    progress: Callable[[str, float], None] = lambda text, share: None,
+    cancelled: IsCancelled = never_cancelled,
+    progress: OnProgress = ignore_progress,
     skip_empty_grids: bool = False,
 ) -> Probe:
     """Tries the awkward sizes, smallest first, then narrows down from the first that fails."""
     ranges = ranges or usual_ranges(request)
-    for name in ranges.keys() - request.size_specs.keys():
+    if unknown := [name for name in ranges if name not in request.size_specs]:
         known = ", ".join(request.size_specs) or "none"
-        raise WarpLensError(f"--over {name}: {request.target} has no such size. Its sizes: {known}.")
+        raise WarpLensError(f"--over {unknown[0]}: {request.target} has no such size. Its sizes: {known}.")
     if len(ranges) > MOST_SIZES:
         raise WarpLensError(f"A probe varies {len(ranges)} sizes; the limit is {MOST_SIZES}.")
     return _Search(request, ranges, budget, cancelled, progress, skip_empty_grids).run()
@@ -111,8 +109,8 @@ class _Search:
         request: Request,
         ranges: Ranges,
         budget: float,
-        cancelled: Callable[[], bool],
-        progress: Callable[[str, float], None],
+        cancelled: IsCancelled,
+        progress: OnProgress,
         skip_empty_grids: bool,
     ) -> None:
         self.skip_empty_grids = skip_empty_grids
@@ -160,7 +158,7 @@ class _Search:
         if left <= 0:
             raise _OutOfTime
         sizes = self._named(point)
-        at = ", ".join(f"{name} = {value}" for name, value in sizes.items())
+        at = named_values(sizes)
         self.progress(f"Trying {at}", max(self.share, 1 - left / self.budget))
         request = replace(self.request, sizes=self.request.sizes | sizes)
         try:

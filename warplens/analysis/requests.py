@@ -5,7 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from .traffic import BANKS, SECTOR_BYTES
+from ..model.device import BANK_BYTES, BANKS, SECTOR_BYTES
+from ..model.geometry import ceil_div
+from ..model.wording import counted
 
 AccessKind = Literal["read", "write", "atomic"]
 
@@ -30,7 +32,7 @@ class WarpRequest:
     @property
     def units(self) -> np.ndarray:
         """Each lane's sector, or its first bank."""
-        return self.offsets // 4 % BANKS if self.shared else self.offsets // SECTOR_BYTES
+        return self.offsets // BANK_BYTES % BANKS if self.shared else self.offsets // SECTOR_BYTES
 
     @property
     def _bytes(self) -> int:
@@ -40,10 +42,11 @@ class WarpRequest:
     def least(self) -> int:
         """The sectors, or passes, that it needs at best. Wide shared requests go by half or quarter warps."""
         if not self.shared:
-            return -(-self._bytes // SECTOR_BYTES)
-        lanes, width = self.lanes[self.legal], max(self.issued_size, 4)
-        paired = width > 4 and self.kind == "read" and (self._in_pairs(1) or self._in_pairs(2))
-        return len(np.unique(lanes // (4 * BANKS // width << paired)))
+            return ceil_div(self._bytes, SECTOR_BYTES)
+        lanes, width = self.lanes[self.legal], max(self.issued_size, BANK_BYTES)
+        paired = width > BANK_BYTES and self.kind == "read" and (self._in_pairs(1) or self._in_pairs(2))
+        lanes_in_a_pass = BANK_BYTES * BANKS // width * (2 if paired else 1)
+        return len(np.unique(lanes // lanes_in_a_pass))
 
     def _in_pairs(self, partner: int) -> bool:
         places = dict(zip(self.lanes[self.legal].tolist(), self.offsets[self.legal].tolist(), strict=True))
@@ -59,8 +62,9 @@ class WarpRequest:
             return "illegal in every lane"
         if not self.shared:
             used = self._bytes / (SECTOR_BYTES * self.cost)
-            share = "all bytes" if used == 1 else f"{used:.0%} of {'their' if self.cost > 1 else 'its'} bytes"
-            return f"{self.cost} sector{'s' * (self.cost > 1)}, {share} used"
+            whose = "their" if self.cost > 1 else "its"
+            share = "all bytes" if used == 1 else f"{used:.0%} of {whose} bytes"
+            return f"{counted(self.cost, 'sector')}, {share} used"
         if self.kind == "atomic":
             turns = np.bincount(self.units[self.legal]).max()
             return f"{turns} lanes update one bank in turn" if turns > 1 else "no conflict"
@@ -70,4 +74,4 @@ class WarpRequest:
         if self.conflicts:
             return f"{self.cost / self.least:.3g}-way conflict{wide}"
         broadcast = self._bytes == self.size and self.legal.sum() > 1 and self.kind == "read"
-        return "no conflict" + " (a broadcast)" * bool(broadcast) + wide
+        return f"no conflict (a broadcast){wide}" if broadcast else f"no conflict{wide}"

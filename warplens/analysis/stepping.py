@@ -9,6 +9,7 @@ import numpy as np
 from ..model.expression import Number
 from ..model.geometry import WARP_SIZE
 from ..model.plan import Buffer
+from ..model.wording import capitalised, counted, on_line
 from .activity import rows_of
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 START = -1  # the position before anything has run
 _NAMED_RESULTS = 2
+_TOLERANCE = 1e-4  # for a float that this order of the warps changed; the others keep the check's verdict
 _WATCHED_THREADS, _WATCHED_STEPS = 128, 2000  # past these, following variables would slow a step
 _ALL_LANES = 2**WARP_SIZE - 1
 _MOST_REQUESTS = 600  # outlined at once; the latest are kept
@@ -123,9 +125,9 @@ class Stepping:
         """The one worth watching: that of the latest access, a write before a read, or else the first written."""
         steps, writes = self._request_steps, self._request_writes
         done = int(np.searchsorted(steps, self._step_at[position + 1], "right"))
-        among = slice(int(np.searchsorted(steps, steps[done - 1])), done) if done else slice(0, len(steps))
         if not len(steps):
             return ""
+        among = slice(int(np.searchsorted(steps, steps[done - 1])), done) if done else slice(0, len(steps))
         return self.recording.requests[among.start + int(writes[among].argmax())].buffer
 
     def moment(self, position: int, since: int | None = None) -> Moment:
@@ -144,7 +146,9 @@ class Stepping:
         if since is None:
             sentence = self._tell_line(step, requests, reads, writes, list(changed))
         else:
-            wrote = f", having written {self._names(writes)}" * (bool(writes) and len(requests) == high - low)
+            wrote = (
+                f", having written {self._names(writes)}" if writes and len(requests) == high - low else ""
+            )
             sentence = f"The block meets at barrier {self._intervals[step] + 1}{wrote}."
         return Moment(step, lanes, int(self._lines[step]) or None, reads, writes, sentence, changed)
 
@@ -178,14 +182,17 @@ class Stepping:
         variables: list[str],
     ) -> str:
         count = int(self._working[step]).bit_count()
-        ending = "s" * (count == 1)
-        doings = [f"read{ending} {self._names(reads)}"] * bool(reads)
-        doings += [f"write{ending} {self._names(writes)}"] * bool(writes)
-        doings += [f"set{ending} {', '.join(variables[:_NAMED_RESULTS])}"] * bool(variables)
-        doings += [f"reach{'es' * (count == 1)} the barrier"] * bool(self._at_barrier[step])
-        who = f"Warp {self._warps[step]}, line" if self.warp_count > 1 else "Line"
-        lanes = f"{count} lane{'s' * (count != 1)}"
-        text = f"{who} {self._lines[step]}: {lanes} {' and '.join(doings) or f'run{ending} it'}"
+        objects = {
+            ("reads", "read"): self._names(reads),
+            ("writes", "write"): self._names(writes),
+            ("sets", "set"): ", ".join(variables[:_NAMED_RESULTS]),
+            ("reaches", "reach"): "the barrier" if self._at_barrier[step] else "",
+        }
+        doings = {verb: what for verb, what in objects.items() if what} or {("runs", "run"): "it"}
+        done = " and ".join(f"{one if count == 1 else many} {what}" for (one, many), what in doings.items())
+        place = on_line(int(self._lines[step])).removeprefix("on ")
+        who = f"Warp {self._warps[step]}, {place}" if self.warp_count > 1 else capitalised(place)
+        text = f"{who}: {counted(count, 'lane')} {done}"
         if stray := sum(int(np.count_nonzero(~request.legal)) for request in requests):
             text += f"; {stray} of the accesses {'is' if stray == 1 else 'are'} illegal"
         if (victim := self._overwritten_warp(step, writes)) is not None:
@@ -240,18 +247,20 @@ class Stepping:
             indices, rows = indices[rows >= 0], rows[rows >= 0]
             values = np.ma.getdata(self.recording.contents(check.name)).ravel()[indices]
             expected = check.expected[rows]
-            close = np.isclose(values, expected, 1e-4 * (values.dtype.kind == "f"), 0, equal_nan=True)
+            share = _TOLERANCE if values.dtype.kind == "f" else 0
+            close = np.isclose(values, expected, rtol=share, atol=0, equal_nan=True)
             bad = np.flatnonzero(np.where(values == check.actual[rows], check.wrong[rows], ~close))
             compared, wrong = compared + len(indices), wrong + len(bad)
             for place in bad[:_NAMED_RESULTS]:
                 name = self.buffers[check.name].name_of(int(indices[place]))
                 faults.append(f"{name} is {values[place]:.6g}, not {expected[place]:.6g}")
         if wrong:
-            more = f"; {wrong - _NAMED_RESULTS:,} more are wrong" * (wrong > _NAMED_RESULTS)
+            more = f"; {wrong - _NAMED_RESULTS:,} more are wrong" if wrong > _NAMED_RESULTS else ""
             return f"Finished, wrongly: {'; '.join(faults[:_NAMED_RESULTS])}{more}."
         if compared:
             results = "The block's result is" if compared == 1 else f"The block's {compared:,} results are"
-            return f"Finished. {results} right{', in this order' * (self.warp_count > 1)}."
+            order = ", in this order" if self.warp_count > 1 else ""
+            return f"Finished. {results} right{order}."
         return "The block has finished."
 
 

@@ -62,7 +62,7 @@ def with_compile_options(lesson: Lesson, defines: Sequence[str], folders: Sequen
 def with_arguments(request: Request, arguments: Mapping[str, str]) -> Request:
     """Sets a lesson's sizes, and refills its buffers, from `--arg` values."""
     for name, text in arguments.items():
-        what, buffers = f"--arg {name}", request.lesson.buffers | request.variant.buffers
+        what, buffers = f"--arg {name}", request.buffer_specs
         if name in request.size_specs:
             work_out = evaluate if isinstance(request.size_specs[name].value, float) else evaluate_whole
             value: Number = work_out(read_number(text, what), request.all_sizes, what)

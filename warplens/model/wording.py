@@ -1,4 +1,4 @@
-"""How counts and sizes are written for a reader."""
+"""How counts, sizes and places are written for a reader."""
 
 from collections.abc import Mapping
 
@@ -11,3 +11,13 @@ def counted(count: int, noun: str) -> str:
 def named_values(values: Mapping[str, object]) -> str:
     """`n = 4, m = 8`."""
     return ", ".join(f"{name} = {value}" for name, value in values.items())
+
+
+def on_line(line: int) -> str:
+    """`on line 7`. Code that the user's file does not call from a line of its own has line 0."""
+    return f"on line {line}" if line else "in a header"
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the rest, which may hold the kernel's names, as it is."""
+    return text[:1].upper() + text[1:]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from warplens.model.geometry import Dim3
 from warplens.model.results import readable_time
 from warplens.model.sweep_results import Point, Sweep
+from warplens.model.wording import capitalised
 
 from .reading import bandwidth_text, sizes_text
 
@@ -56,5 +57,5 @@ def _describe(measured: Measured) -> str:
             lines.append(bandwidth_text(point.bandwidth / 1e9) + share)
         lines += timing.warnings
     verdict = failure_text(point) if point.failure else point.status
-    lines.append(f"{verdict[0].upper()}{verdict[1:]}. {point.message}")
+    lines.append(f"{capitalised(verdict)}. {point.message}")
     return "\n".join(filter(None, lines))

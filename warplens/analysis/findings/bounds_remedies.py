@@ -5,6 +5,7 @@ import re
 from ...model.errors import WarpLensError
 from ...model.expression import evaluate
 from ...model.plan import Buffer
+from ...model.wording import counted
 from ..incidents import Incident
 from .scene import Scene
 
@@ -15,7 +16,7 @@ _WRAPPED = 1 << 16  # an index this close under 2^32 was a small negative number
 def bounds_remedy(scene: Scene, incident: Incident) -> str:
     assert incident.buffer and incident.element
     index, buffer = incident.element.index, incident.buffer
-    holds = f"{buffer.name} holds {buffer.size:,} element{'s' * (buffer.size != 1)}"
+    holds = f"{buffer.name} holds {counted(buffer.size, 'element')}"
     if 0 <= index < buffer.size:
         return f"{holds}: use wide accesses only where a whole one fits, and do the rest one by one."
     if 2**32 - _WRAPPED <= index < 2**32:

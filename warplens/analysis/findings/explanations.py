@@ -8,6 +8,7 @@ import numpy as np
 from ...model.device import SIMULATED_DEVICE
 from ...model.finding import Finding, Kind
 from ...model.geometry import WARP_SIZE
+from ...model.wording import capitalised, on_line
 from ...simulator.state import Control, Trouble, Use
 from ..incidents import Incident, group_incidents
 from .bounds_remedies import bounds_remedy
@@ -32,6 +33,10 @@ def _element(incident: Incident) -> str:
     return incident.buffer.name_of(incident.element.index)
 
 
+def _on_one_line(incident: Incident) -> bool:
+    return incident.site.line == incident.other_site.line != 0
+
+
 def _out_of_bounds(scene: Scene, group: Sequence[Incident], count: int) -> str:
     lead = group[0]
     start = f"{scene.who(lead.thread)} {_VERBS[lead.site.use]}"
@@ -51,7 +56,8 @@ def _out_of_bounds(scene: Scene, group: Sequence[Incident], count: int) -> str:
         where = f"a {lead.size}-byte access that runs over the end"
     else:
         distance = -index if index < 0 else index - size + 1
-        where = f"{'one' if distance == 1 else f'{distance:,}'} {'before the start' if index < 0 else 'past the end'}"
+        side = "before the start" if index < 0 else "past the end"
+        where = f"one {side}" if distance == 1 else f"{distance:,} {side}"
     others = sorted({each.buffer.name for each in group if each.buffer} - {lead.buffer.name})
     also = f" The same happens to {_listed(others)}." if others else ""
     return f"{start} {_element(lead)}, {where}{tail}{also} {bounds_remedy(scene, lead)}"
@@ -71,14 +77,12 @@ def _race(scene: Scene, group: Sequence[Incident], count: int) -> str:
     lead = group[0]
     assert lead.other_thread
     more = sorted({line for each in group for line in each.lines} - lead.lines)
-    also = (
-        f" {'Lines' if more[1:] else 'Line'} {_listed(more)} race{'' if more[1:] else 's'} too."
-        if more
-        else ""
-    )
-    where = "on the same line" if len(lead.lines) == 1 else f"on line {lead.other_site.line}"
+    also = ""
+    if more:
+        also = f" Lines {_listed(more)} race too." if len(more) > 1 else f" Line {more[0]} races too."
+    where = "on the same line" if _on_one_line(lead) else on_line(lead.other_site.line)
     return (
-        f"{scene.who(lead.thread)} {_VERBS[lead.site.use]} {_element(lead)} on line {lead.site.line}"
+        f"{scene.who(lead.thread)} {_VERBS[lead.site.use]} {_element(lead)} {on_line(lead.site.line)}"
         f"{scene.values(lead)}, and {scene.who(lead.other_thread)} {_VERBS[lead.other_site.use]} it {where}, "
         f"with nothing to say which comes first.{scene.how_many(count, 'race like this')}"
         f"{also} {race_remedy(scene, group)}"
@@ -89,8 +93,9 @@ def _plain_read(scene: Scene, group: Sequence[Incident], count: int) -> str:
     lead = group[0]
     read, update = (lead.site, lead.other_site) if lead.site.use == Use.READ else (lead.other_site, lead.site)
     return (
-        f"line {read.line} reads {_element(lead)} plainly while line {update.line} updates it atomically, so the "
-        "value may be out of date. That is fine where an atomic checks it again, as in a compare-and-swap "
+        f"a thread reads {_element(lead)} plainly {on_line(read.line)} while another updates it atomically "
+        f"{on_line(update.line)}, so the value may be out of date. "
+        "That is fine where an atomic checks it again, as in a compare-and-swap "
         "loop. Otherwise use the value that the atomic returns, or read it after a barrier or in a later launch."
     )
 
@@ -113,18 +118,18 @@ def _barrier_remedy(incident: Incident) -> str:
         op for end, last in enumerate(ops) if last.control == Control.LOOP for op in ops[last.offset : end]
     )
     in_loop = any(op.handler == "wait" and op.site.line in incident.lines for op in looped)
-    loop = ", and let every thread go round its loop equally often" * in_loop
+    loop = ", and let every thread go round its loop equally often" if in_loop else ""
     return f"A block's threads must all reach the same barrier: keep it out of any branch that splits them{loop}."
 
 
 def _barrier_divergence(scene: Scene, group: Sequence[Incident], count: int) -> str:
     lead = group[0]
     assert lead.other_thread
-    other = f"waits at another, on line {lead.other_site.line}"
-    if len(lead.lines) == 1:
+    other = f"waits at another, {on_line(lead.other_site.line)}"
+    if _on_one_line(lead):
         other = "has reached that line through another call"
     return (
-        f"{scene.who(lead.thread)} waits at the barrier on line {lead.site.line}{scene.values(lead)}, while "
+        f"{scene.who(lead.thread)} waits at the barrier {on_line(lead.site.line)}{scene.values(lead)}, while "
         f"{scene.who(lead.other_thread)} {other}.{scene.how_many(count)} {_barrier_remedy(lead)}"
     )
 
@@ -133,7 +138,7 @@ def _barrier_bypassed(scene: Scene, group: Sequence[Incident], count: int) -> st
     lead = group[0]
     assert lead.other_thread
     return (
-        f"{scene.who(lead.thread)} goes past the barrier on line {lead.other_site.line} and carries on"
+        f"{scene.who(lead.thread)} goes past the barrier {on_line(lead.other_site.line)} and carries on"
         f"{scene.values(lead)}, while {scene.who(lead.other_thread)} waits there.{scene.how_many(count)} "
         f"{_barrier_remedy(lead)}"
     )
@@ -180,7 +185,7 @@ def _trap(scene: Scene, group: Sequence[Incident], count: int) -> str:
     lead = group[0]
     what = f"fails assert({lead.assertion})" if lead.assertion else "runs into a trap"
     uncooperative = lead.program.syncs_grid and not (lead.assertion or scene.launch.cooperative)
-    cause = " A grid sync traps unless the launch is cooperative." * uncooperative
+    cause = " A grid sync traps unless the launch is cooperative." if uncooperative else ""
     return _plainly(what, f"On a GPU that ends the whole launch.{cause}")(scene, group, count)
 
 
@@ -254,12 +259,6 @@ def _finding(scene: Scene, group: Sequence[Incident]) -> Finding:
     lead = group[0]
     kind, describe = _EXPLANATIONS[lead.trouble]
     count = max(incident.count for incident in group)
-    # Code that the file does not call from a line of its own has line 0.
-    message = re.sub(
-        r"(on )?line 0\b",
-        lambda found: "in a header" if found[1] else "a header",
-        describe(scene, group, count),
-    )
     elements = [
         each.details // each.buffer.dtype.itemsize
         for each in group
@@ -267,7 +266,7 @@ def _finding(scene: Scene, group: Sequence[Incident]) -> Finding:
     ]
     return Finding(
         kind,
-        message[0].upper() + message[1:],
+        capitalised(describe(scene, group, count)),
         lines=tuple(sorted({line for incident in group for line in incident.lines})),
         count=count,
         launch=scene.position,

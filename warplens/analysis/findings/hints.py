@@ -2,19 +2,20 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ...compiler.compile import kernel_resources
 from ...compiler.kernel import Kernel
 from ...model.device import SIMULATED_DEVICE
 from ...model.errors import WarpLensError
 from ...model.finding import Element, Finding, Kind
 from ...model.geometry import WARP_SIZE
 from ...model.plan import Plan
+from ...model.wording import capitalised, counted, on_line
 from ...simulator.program import Program
 from ...simulator.state import Use
-from ..occupancy import occupancy
+from ..occupancy import launch_occupancy
 from ..trace import LaunchTrace
 from ..traffic import LineTraffic
 
@@ -25,20 +26,55 @@ FEW_WORKING = 0.4
 LOW_OCCUPANCY = 0.5
 
 
-def _uncoalesced(traffic: LineTraffic, about: str) -> tuple[str, int]:
-    """The message for the line's loads or stores, whichever waste more, and their requests."""
+class _Way(NamedTuple):
+    """A line's loads, or its stores."""
+
+    name: str
+    requests: int
+    sectors: int
+    least: int
+
+
+def _lines(line: int) -> tuple[int, ...]:
+    return (line,) if line else ()
+
+
+def _uncoalesced(position: int, traffic: LineTraffic, about: str) -> Iterator[Finding]:
+    """For the line's loads or its stores, whichever waste more."""
     least_loads = traffic.least_sectors - traffic.least_store_sectors
-    ways = [
-        ("load", traffic.load_requests, traffic.load_sectors, least_loads),
-        ("store", traffic.store_requests, traffic.store_sectors, traffic.least_store_sectors),
+    loads = _Way("load", traffic.load_requests, traffic.load_sectors, least_loads)
+    stores = _Way("store", traffic.store_requests, traffic.store_sectors, traffic.least_store_sectors)
+    wasteful = [
+        way
+        for way in (loads, stores)
+        if way.requests and way.sectors >= max(WASTEFUL_SECTORS * way.least, MANY_SECTORS * way.requests)
     ]
-    for name, requests, sectors, least in sorted(ways, key=lambda way: way[3] - way[2]):
-        if requests and sectors >= max(WASTEFUL_SECTORS * least, MANY_SECTORS * requests):
-            return (
-                f"On line {traffic.line} a warp's {name} touches {about}{sectors / requests:.3g} sectors, where "
-                f"{least / requests:.3g} would hold its data. Let threadIdx.x run along neighbouring addresses."
-            ), requests
-    return "", 0
+    if way := max(wasteful, key=lambda way: way.sectors - way.least, default=None):
+        message = (
+            f"{capitalised(on_line(traffic.line))} a warp's {way.name} touches "
+            f"{about}{way.sectors / way.requests:.3g} sectors, where {way.least / way.requests:.3g} would hold "
+            "its data. Let threadIdx.x run along neighbouring addresses."
+        )
+        yield Finding(Kind.UNCOALESCED_ACCESS, message, _lines(traffic.line), way.requests, position)
+
+
+def _bank_conflicts(position: int, traffic: LineTraffic, about: str) -> Iterator[Finding]:
+    if (ways := traffic.conflict_ways or 1) >= MANY_WAYS:
+        message = (
+            f"{capitalised(on_line(traffic.line))} lanes want different words of one bank, so shared memory needs "
+            f"{about}{ways:.3g} passes where one would do. Pad each row by one element, or let neighbouring "
+            "lanes use neighbouring words."
+        )
+        yield Finding(Kind.BANK_CONFLICTS, message, _lines(traffic.line), traffic.bank_conflicts, position)
+
+
+def _partial_warp(position: int, threads: int) -> Iterator[Finding]:
+    if spare := -threads % WARP_SIZE:
+        message = (
+            f"A block of {counted(threads, 'thread')} leaves {counted(spare, 'lane')} of its last warp empty. "
+            f"For speed, use a multiple of {WARP_SIZE}."
+        )
+        yield Finding(Kind.PARTIAL_WARP, message, (), spare, position)
 
 
 def _idle_threads_leave_early(trace: LaunchTrace, program: Program) -> bool:
@@ -66,31 +102,17 @@ def _idle_warps(position: int, trace: LaunchTrace, program: Program) -> Iterator
 
 
 def launch_hints(plan: Plan, position: int, trace: LaunchTrace, program: Program) -> Iterator[Finding]:
-    about = "an estimated " * trace.sampled
+    about = "an estimated " if trace.sampled else ""
     # How CUB lays out its own storage is not for the user to mend.
     own_lines = {
         op.site.line for op in program.ops if op.size and not (op.in_other_space or op.site.in_library)
     }
     for line, traffic in trace.traffic.lines.items():
-        message, requests = _uncoalesced(traffic, about)
-        if message:
-            yield Finding(Kind.UNCOALESCED_ACCESS, message, (line,), requests, position)
-        if (ways := traffic.conflict_ways or 1) >= MANY_WAYS and line in own_lines:
-            message = (
-                f"On line {line} lanes want different words of one bank, so shared memory needs {about}{ways:.3g} "
-                "passes where one would do. Pad each row by one element, or let neighbouring lanes use "
-                "neighbouring words."
-            )
-            yield Finding(Kind.BANK_CONFLICTS, message, (line,), traffic.bank_conflicts, position)
-
+        yield from _uncoalesced(position, traffic, about)
+        if line in own_lines:
+            yield from _bank_conflicts(position, traffic, about)
     yield from _idle_warps(position, trace, program)
-    launch = trace.launch
-    if spare := -launch.block.volume % WARP_SIZE:
-        message = (
-            f"A block of {launch.block.volume} thread{'s' * (launch.block.volume > 1)} leaves {spare} "
-            f"lane{'s' * (spare > 1)} of its last warp empty. For speed, use a multiple of {WARP_SIZE}."
-        )
-        yield Finding(Kind.PARTIAL_WARP, message, (), spare, position)
+    yield from _partial_warp(position, trace.launch.block.volume)
     yield from _low_occupancy(plan, position, trace, program.kernel)
 
 
@@ -99,18 +121,15 @@ def _low_occupancy(plan: Plan, position: int, trace: LaunchTrace, kernel: Kernel
     if launch.grid.volume <= device.multiprocessors:
         return
     try:
-        resources = kernel_resources(plan.source, launch.kernel, device.architecture)
+        found = launch_occupancy(plan.source, launch, device)
     except WarpLensError:
         return  # the assembler's refusal is reported where the kernel is run
-    found = occupancy(
-        device, launch.block.volume, resources.registers, resources.shared_bytes + launch.shared_bytes
-    )
     if found.share < LOW_OCCUPANCY and launch.grid.volume > device.multiprocessors * found.blocks_per_sm:
         message = (
             f"On an {device.name}, an SM holds only {found.warps_per_sm} of its {device.warps_per_sm} warps, "
             f"limited by {found.limited_by}. With so few, it has little to do while they wait for memory."
         )
-        yield Finding(Kind.LOW_OCCUPANCY, message, (kernel.line,), 1, position)
+        yield Finding(Kind.LOW_OCCUPANCY, message, () if kernel.in_header else (kernel.line,), 1, position)
 
 
 def unread_inputs(

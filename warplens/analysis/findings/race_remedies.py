@@ -128,9 +128,9 @@ def _for_order(scene: Scene, lead: Incident) -> str:
     read, write = sorted((lead.site, lead.other_site), key=lambda site: site.use)
     call, reason = "__syncthreads()", ""
     if lead.distance == Distance.SAME_WARP:
-        volatile = ", even with volatile" * (lead.site.strength == Strength.VOLATILE)
+        volatile = ", even with volatile" if lead.site.strength == Strength.VOLATILE else ""
         call, reason = "__syncwarp()", f"A warp's lanes need not run in step{volatile}. "
-    if read.use != Use.READ or read.in_library:
+    if read.use != Use.READ or read.in_library or not read.line:
         return f"{reason}Put {call} between the two."
     if read.line == write.line:
         return f"{reason}One line does both: read into a variable, call {call}, write, and call it again."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ...model.finding import ThreadId
 from ...model.plan import Launch
+from ...model.wording import named_values
 from ..incidents import Incident
 from ..survey import VariableValue
 
@@ -48,7 +49,7 @@ class Scene:
         return dict(list((on_line or steady).items())[:_MOST_VALUES])
 
     def values(self, incident: Incident) -> str:
-        pairs = ", ".join(f"{name} = {value}" for name, value in self.indices(incident).items())
+        pairs = named_values(self.indices(incident))
         return f" ({pairs})" if pairs else ""
 
     def how_many(self, count: int, verb: str = "do") -> str:

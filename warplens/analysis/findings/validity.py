@@ -4,14 +4,13 @@ import math
 import re
 from collections.abc import Iterator
 
-from ...compiler.compile import kernel_resources
 from ...model.device import SIMULATED_DEVICE, broken_limits
 from ...model.expression import split_list
 from ...model.geometry import WARP_SIZE
 from ...model.plan import Launch
 from ...model.source import Source
 from ...simulator.program import Program
-from ..occupancy import occupancy
+from ..occupancy import launch_occupancy
 
 STATIC_SHARED_BYTES = 48 * 1024
 
@@ -21,8 +20,11 @@ def launch_problems(source: Source, launch: Launch, program: Program) -> Iterato
     if broken := broken_limits(launch, device, program.static_shared):
         # Only where the grid would make a usual block.
         swapped = 0 < launch.grid.volume <= 1024 < launch.block.volume and launch.grid.volume % WARP_SIZE == 0
-        hint = " Are the grid and the block the wrong way round?" * swapped
-        yield from (each.message + hint * (each.control == "block") for each in broken)
+        for each in broken:
+            suspect = swapped and each.control == "block"
+            yield (
+                f"{each.message} Are the grid and the block the wrong way round?" if suspect else each.message
+            )
         return
     if program.static_shared > STATIC_SHARED_BYTES:
         yield (
@@ -36,12 +38,7 @@ def launch_problems(source: Source, launch: Launch, program: Program) -> Iterato
     if bounds and launch.block.volume > (most := math.prod(map(int, split_list(bounds[1])))):
         yield f"The block has {launch.block.volume} threads; the limit in the kernel's __launch_bounds__ is {most}."
     if launch.cooperative:
-        resources = kernel_resources(source, launch.kernel, device.architecture)
-        shared = resources.shared_bytes + launch.shared_bytes
-        fitting = (
-            device.multiprocessors
-            * occupancy(device, launch.block.volume, resources.registers, shared).blocks_per_sm
-        )
+        fitting = device.multiprocessors * launch_occupancy(source, launch, device).blocks_per_sm
         if launch.grid.volume > fitting:
             yield (
                 f"A cooperative launch needs all its {launch.grid.volume} blocks on the GPU at once; the limit on the "

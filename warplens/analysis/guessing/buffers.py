@@ -3,11 +3,12 @@
 import contextlib
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ...model.errors import WarpLensError
 from ...model.expression import Expression, Number, evaluate_whole
+from ...model.progress import IsCancelled
 from ..argument_text import FILE, Contents, names_in, substitute
 from ..arguments import Setup, Sides
 from .indexing import AXES
@@ -76,9 +77,7 @@ class BufferGuess:
                     implied.setdefault(factor, f"ceil_div({value}, {rest})" if rest else value)
         return implied
 
-    def complete(
-        self, setup: Setup, allocated: Mapping[str, Expression], cancelled: Callable[[], bool]
-    ) -> None:
+    def complete(self, setup: Setup, allocated: Mapping[str, Expression], cancelled: IsCancelled) -> None:
         """`allocated` is the number of elements that the file itself gives each buffer."""
         names = [name for name in self.fills if not self.given.pointers.get(name, Contents("")).shape]
         unmeasured = [name for name in names if name not in self.shapes and name not in allocated]

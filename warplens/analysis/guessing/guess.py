@@ -6,13 +6,13 @@ The file's own launch comes first, then the kernel's indexing and its names, the
 import contextlib
 import math
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 from ...compiler.launch_sites import LaunchSite, launch_sites
 from ...model.errors import WarpLensError
 from ...model.expression import Expression
 from ...model.geometry import ceil_div
+from ...model.progress import IsCancelled, never_cancelled
 from ..argument_text import Contents, names_in
 from ..arguments import Setup, Sides
 from .buffers import BufferGuess, trial_fills
@@ -23,6 +23,7 @@ from .trials import Trial, at_trial_sizes, run_trial
 
 # A file's own sizes are scaled down to about a second's simulation.
 _MOST_INSTRUCTIONS, _MOST_THREADS, _MOST_BYTES = 4e8, 2**22, 2**27
+_MOST_BLOCKS_TRIED = 5
 
 
 def missing(setup: Setup) -> tuple[str, ...]:
@@ -31,10 +32,12 @@ def missing(setup: Setup) -> tuple[str, ...]:
     names = [name for name in setup.slots if name not in known]
     names += [name for name, sides in (("grid", setup.grid), ("block", setup.block)) if sides is None]
     dynamic = any(array.shape[:1] == (0,) for array in setup.kernel.shared_arrays)
-    return tuple(dict.fromkeys(names + ["shared_bytes"] * (dynamic and setup.shared_bytes is None)))
+    if dynamic and setup.shared_bytes is None:
+        names.append("shared_bytes")
+    return tuple(dict.fromkeys(names))
 
 
-def completed(given: Setup, cancelled: Callable[[], bool] = lambda: False) -> Setup:
+def completed(given: Setup, cancelled: IsCancelled = never_cancelled) -> Setup:
     """The setup with nothing missing. What was given stays as it is."""
     # A grid sync finds its counter through these registers, which only a cooperative launch sets.
     given = replace(given, cooperative="%envreg" in entry_code(given.kernel))
@@ -42,11 +45,12 @@ def completed(given: Setup, cancelled: Callable[[], bool] = lambda: False) -> Se
 
 
 class _Guesser:
-    def __init__(self, given: Setup, cancelled: Callable[[], bool]) -> None:
+    def __init__(self, given: Setup, cancelled: IsCancelled) -> None:
         self.given, self.cancelled, self.slots = given, cancelled, given.slots
         self.indexing = Indexing(given)
         self.site = _own_launch(given)
-        self.launch = LaunchGuess(given, self.indexing, given.grid or (self.site and self.site.grid) or ())
+        self.known_grid = given.grid or (self.site and self.site.grid) or ()
+        self.launch = LaunchGuess(given, self.indexing, self.known_grid)
         self.setup = replace(given, scalars=dict(given.scalars), pointers=dict(given.pointers), full={})
         self.open_scalars = [
             n for n, slot in self.slots.items() if not slot.member.pointer and n not in given.scalars
@@ -62,6 +66,7 @@ class _Guesser:
         self.trials: list[Trial] = []
         self._choose_block()
         self.buffers = BufferGuess(given, self.launch, self.trials)
+        self.implied = self.buffers.implied_sizes()
         self._choose_sizes()
         self._choose_grid()
         self.buffers.complete(self.setup, self._allocated(), cancelled)
@@ -101,16 +106,17 @@ class _Guesser:
         """The first of the likely blocks with which the kernel runs clean, else the likeliest."""
         known = self.given.block or (self.site and self.site.block)
         blocks = [known] if known else self.launch.blocks()
-        open_sizes = set(self.open_scalars) & set(self.launch.extents)
-        only_block = set(missing(self.given)) <= {"shared_bytes", *self.open_scalars} and not open_sizes
+        plain = {"shared_bytes", *self.open_scalars} - set(self.launch.extents)
+        needs_trials = not plain.issuperset(missing(self.given))
         chosen, first = blocks[0], None
-        for block in [] if only_block else blocks[:5]:
+        for block in blocks[:_MOST_BLOCKS_TRIED] if needs_trials else []:
             trial = self._trial(block, 0)
             if block is blocks[0] or (trial and not trial.faults):
                 chosen, first = block, trial
             if not trial or not trial.faults:
                 break
         self.setup = self._with_block(chosen)
+        # If no size and no side of the grid can vary, a second trial would only repeat the first.
         fixed = (
             not self.launch.extents
             and not any(self.indexing.strides_over_grid)
@@ -122,7 +128,7 @@ class _Guesser:
             self.trials = [first, second]
 
     def _choose_sizes(self) -> None:
-        setup, block = self.setup, self.setup.block or (1,)
+        setup, block, implied = self.setup, self.setup.block or (1,), self.implied
         units = self.launch.units(block)
         open_sizes = [name for name in self.launch.extents if name in self.open_scalars]
         sizes: dict[str, Expression] = {
@@ -133,7 +139,6 @@ class _Guesser:
         for side in (self.site and self.site.grid) or ():
             if (name := str(side).partition(" //")[0]) in units and name in sizes and "//" in str(side):
                 sizes[name] = ceil_div(int(sizes[name]), units[name]) * units[name]
-        implied = self.buffers.implied_sizes()
         setup.scalars |= {name: (sizes | self.from_file | implied)[name] for name in open_sizes}
         widest = (
             self.launch.extents[0]
@@ -143,16 +148,14 @@ class _Guesser:
         for name in self.launch.pitches:
             if name in self.open_scalars:
                 setup.scalars[name] = (self.from_file | implied).get(name, widest)
-        self.implied_grid = {name: value for name, value in implied.items() if name.startswith("grid.")}
         own = [name for name in open_sizes if name in self.from_file and name not in implied]
         if self.given.grid is None:
             self._scale_down(own)
 
     def _sizes_for_fixed_grid(self, units: dict[str, int]) -> dict[str, int]:
-        grid = self.given.grid or (self.site and self.site.grid) or ()
         return {
             str(bound): side * units[str(bound)]
-            for axis, (side, bound) in enumerate(zip(grid, self.launch.covered, strict=False))
+            for axis, (side, bound) in enumerate(zip(self.known_grid, self.launch.covered, strict=False))
             if isinstance(side, int)
             and side > 0
             and bound in units
@@ -204,7 +207,7 @@ class _Guesser:
         setup, own = self.setup, self.site and self.site.grid
         guessed = setup.grid or (1,)
         setup.grid = tuple(
-            self.implied_grid.get(f"grid.{a}", side) for a, side in zip(AXES, guessed, strict=False)
+            self.implied.get(f"grid.{a}", side) for a, side in zip(AXES, guessed, strict=False)
         )
         if self.given.grid:
             setup.grid = self.given.grid
@@ -215,10 +218,10 @@ class _Guesser:
         names = set().union(*map(names_in, own))
         if self.site and self.setup.block != self.site.block and not any("block." in name for name in names):
             return any(self.indexing.strides_over_grid)
-        follows = names & set(self.slots)
-        return bool(follows) or (
-            not self.implied_grid and (self._at_own_sizes or any(self.indexing.strides_over_grid))
-        )
+        if names & set(self.slots):
+            return True
+        implied = any(name.startswith("grid.") for name in self.implied)
+        return not implied and (self._at_own_sizes or any(self.indexing.strides_over_grid))
 
     def _same_grids(self, own: Sides, guessed: Sides) -> bool:
         """If they agree, ours is the better: it follows both the sizes and the block."""

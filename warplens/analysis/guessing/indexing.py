@@ -162,7 +162,7 @@ class Indexing:
                 != stride
             ):
                 share = Fraction(stride, side)
-                text = f"{share.numerator}*" * (share.numerator > 1) + f"block.{name}"
+                text = f"{share.numerator}*block.{name}" if share.numerator > 1 else f"block.{name}"
                 return AxisUse(
                     text if share.denominator == 1 else f"max({text}//{share.denominator}, 1)", bound
                 )

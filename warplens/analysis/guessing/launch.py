@@ -110,8 +110,8 @@ class LaunchGuess:
         choices.append(plain)
         if rank == 1:
             choices.append([WARP_SIZE if axis else 1 for axis in used])
-        elif rank == 2:
-            choices += [[WARP_SIZE, 8, 1], [WARP_SIZE, WARP_SIZE, 1]] * used[0] * used[1]
+        elif used == [True, True, False]:
+            choices += [[WARP_SIZE, 8, 1], [WARP_SIZE, WARP_SIZE, 1]]
         blocks = [_trimmed(list(sides)) for sides in choices if math.prod(sides) <= THREADS_PER_BLOCK]
         # Along an axis with a single block, the block itself must span the size.
         spans = [None if indexing.block_axes[axis] else indexing.thread_bound(axis) for axis in range(3)]

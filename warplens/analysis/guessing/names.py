@@ -28,6 +28,7 @@ _FRACTIONS = (
     (r"hi|high|upper|max", 0.75),
     (r"a|alpha|scale|gain|factor|scalar|s|k", 2.0),
 )
+_BYTE_FILLS = {"bool": "randint(0,2)", "uint8": "randint(0,256)", "int8": "randint(97,123)"}  # int8: letters
 _RESULT = r"out\w*|dst|dest\w*|odata|res|results?|sums?|total|hist\w*|bins?|counts?|counter|acc\w*|c|p"
 _OFFSETS = r"ptrs?|pointers?|offsets?|rowptrs?|indptr|starts?"
 _POSITIONS = rf"{_OFFSETS}|idx|index|indices|indexes|perm\w*|order|map"
@@ -61,7 +62,7 @@ def plain_value(slot: Slot) -> Number | None:
     """A value for a scalar, or None if it may well be an extent of the data."""
     if not slot.whole:
         return next((value for words, value in _FRACTIONS if _suggests(slot.name, words)), 0.5)
-    if slot.member.dtype in ("bool", "int8", "uint8"):
+    if slot.member.dtype in _BYTE_FILLS:
         return 1
     return next((value for words, value in _SMALL_NUMBERS if _suggests(slot.name, words)), None)
 
@@ -71,9 +72,7 @@ def input_fill(slot: Slot) -> str:
         return "random"
     if _suggests(slot.name, r"lock|mutex|flags?|counter|done|visited|semaphore"):
         return "zeros"
-    if slot.member.dtype in ("bool", "uint8", "int8"):
-        return {"bool": "randint(0,2)", "uint8": "randint(0,256)", "int8": "randint(97,123)"}[
-            slot.member.dtype
-        ]
+    if slot.member.dtype in _BYTE_FILLS:
+        return _BYTE_FILLS[slot.member.dtype]
     # Counting up is valid as indices, as a permutation and as offsets.
     return "arange" if _suggests(slot.name, _POSITIONS) else "randint(0,10)"

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from enum import IntEnum
 from fractions import Fraction
 
 from ...model.expression import Expression
@@ -11,6 +12,14 @@ from .names import holds_offsets, names_an_axis
 from .trials import Trial
 
 _MOST_FACTORS = 4
+
+
+class _Quality(IntEnum):
+    """The best first."""
+
+    EXACT = 1
+    WITH_A_MARGIN = 2  # the same small one in every trial
+    ROOMY = 3
 
 
 def fit_shape(name: str, trials: Sequence[Trial], inner: Sequence[str]) -> Sides | None:
@@ -62,16 +71,17 @@ def _scales(ratio: Fraction, divisible: bool) -> set[Fraction]:
     return whole | {Fraction(1, round(1 / ratio) or 1)} if divisible else whole
 
 
-def _quality(gaps: Sequence[Fraction], reaches: Sequence[int], scale: Fraction, varied: bool) -> int:
-    """1 is best, and 0 no fit."""
+def _quality(
+    gaps: Sequence[Fraction], reaches: Sequence[int], scale: Fraction, varied: bool
+) -> _Quality | None:
     shares = [gap / reach for gap, reach in zip(gaps, reaches, strict=True)]
     if not any(gaps):
-        return 1
+        return _Quality.EXACT
     if varied and len(set(gaps)) == 1 and all(abs(share) < 0.1 for share in shares):
-        return 2
+        return _Quality.WITH_A_MARGIN
     # With any scale allowed, nearly anything would come close.
     plain = 1 <= scale <= 4 or scale == _power_of_two(math.ceil(scale))
-    return 3 if varied and plain and all(-0.3 < share <= 0 for share in shares) else 0
+    return _Quality.ROOMY if varied and plain and all(-0.3 < share <= 0 for share in shares) else None
 
 
 def _sides(factors: Sequence[str], scale: Fraction, margin: int, inner: Sequence[str]) -> Sides:

@@ -4,7 +4,7 @@ The sizes are whole multiples of the block, where a missing guard does no harm. 
 the one that was meant, and the missing guard shows at the size that the user then sees.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,14 +13,17 @@ from ...model.errors import WarpLensError
 from ...model.finding import Kind
 from ...model.geometry import WARP_SIZE, ceil_div
 from ...model.plan import make_plan
+from ...model.progress import IsCancelled
 from ...model.request import Request
 from ..argument_text import Contents
 from ..arguments import Setup
+from ..trace import Trace
 from ..tracing import trace
 from .launch import LaunchGuess
 
 _SECONDS = 1.5
 _MOST_THREADS = 2**20
+_MOST_ENLARGEMENTS = 6
 _LEAST_ROOM, _MOST_ROOM = 2**13, 2**23  # elements of a buffer
 # For the first and the second trial. They grow at different rates, so that products can be told apart.
 _MULTIPLES = ((2, 3, 5, 1, 4, 7), (3, 5, 7, 2, 5, 8))
@@ -67,7 +70,7 @@ def at_trial_sizes(setup: Setup, launch: LaunchGuess, number: int) -> Setup:
     return replace(setup, scalars=setup.scalars | sizes, grid=tuple(grid))
 
 
-def run_trial(setup: Setup, fills: Mapping[str, str], cancelled: Callable[[], bool]) -> Trial | None:
+def run_trial(setup: Setup, fills: Mapping[str, str], cancelled: IsCancelled) -> Trial | None:
     """None if the launch cannot be simulated whole, and soon."""
 
     def request(room: Mapping[str, int]) -> Request:
@@ -82,7 +85,7 @@ def run_trial(setup: Setup, fills: Mapping[str, str], cancelled: Callable[[], bo
         if threads > _MOST_THREADS:
             return None
         room = dict.fromkeys(fills, min(max(4 * threads, _LEAST_ROOM), _MOST_ROOM))
-        for _ in range(6):
+        for _ in range(_MOST_ENLARGEMENTS):
             result = trace(request(room), _SECONDS, cancelled)
             beyond = {
                 finding.element.buffer: max(finding.element.index, int(finding.elements.max(initial=0)))
@@ -101,6 +104,10 @@ def run_trial(setup: Setup, fills: Mapping[str, str], cancelled: Callable[[], bo
         return None
     if result.sampled or any(finding.kind is Kind.INVALID_LAUNCH for finding in result.errors):
         return None
+    return _measured(result, setup)
+
+
+def _measured(result: Trace, setup: Setup) -> Trial:
     launch, uses = result.launches[0], {}
     for name, touches in launch.touches.items():
         everywhere, width = np.arange(touches.buffer.size), setup.slots[name].member.width

@@ -93,6 +93,7 @@ def test_macros_and_include_folders_reach_the_compiler(cli, tmp_path):
     ("arguments", "named"),
     [
         (["trace", "triangel"], "Did you mean triangle"),
+        (["trcae", "triangle"], "Did you mean trace"),
         (["trace", "triangle:round"], "square"),
         (["trace", "absent.cu"], "absent.cu"),
         (["trace", "triangle", "--arg", "q=1"], "n, m"),

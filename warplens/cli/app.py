@@ -6,6 +6,8 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -80,6 +82,12 @@ def _app(commands: Sequence[str]) -> typer.Typer:
     return app
 
 
+def _refuse_a_mistyped_command(word: str) -> None:
+    """It would otherwise be read as the TARGET of the window."""
+    if word.isalpha() and not Path(word).exists() and (likely := get_close_matches(word, MODULES, 1, 0.75)):
+        raise WarpLensError(f"There is no command '{word}'. Did you mean {likely[0]}?")
+
+
 def _dispatch(arguments: list[str]) -> int:
     first = arguments[0] if arguments else ""
     if first in ("-h", "--help"):
@@ -89,6 +97,7 @@ def _dispatch(arguments: list[str]) -> int:
     elif first in MODULES:
         commands = [first]  # importing only this one keeps start-up short
     else:
+        _refuse_a_mistyped_command(first)
         commands, arguments = ["open"], ["open", *arguments]
     try:
         _app(commands)(arguments, prog_name="warplens")

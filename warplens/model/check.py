@@ -28,3 +28,6 @@ class Check:
     compared_elements: int = 0
     sampled: bool = False
     buffers: tuple[BufferCheck, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Check {self.status}: {self.summary}>"

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from warplens.model.errors import WarpLensError
 
-from ..labels import plain_label, set_role
+from ..labels import PlainLabel, set_role
 from ..picture import Picture
 from .controls import row
 from .export import DPI, picture_image, save_picture
@@ -51,7 +51,7 @@ class ExportDialog(QDialog):
         self.dpi = QSpinBox(minimum=48, maximum=1200, singleStep=24, value=2 * DPI, suffix=" dpi")
         self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self.preview.setFixedSize(_PREVIEW)
-        self.message = plain_label(wrap=True)
+        self.message = PlainLabel(wrap=True)
         copy, save, close = QPushButton("Copy"), QPushButton("Save…", default=True), QPushButton("Close")
         save.setProperty("role", "primary")
 

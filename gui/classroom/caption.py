@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from .. import theme
 from ..charts.controls import OneLine, row
-from ..labels import plain_label
+from ..labels import PlainLabel
 from .slides import Slide, inline_html
 
 KEYS = "← → notes   ↓ ↑ step   H hide   T times   C controls   Esc"
@@ -26,7 +26,7 @@ class Caption(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._shown = Slide(""), False
-        self._keys = plain_label(role="small")
+        self._keys = PlainLabel(role="small")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 0, 8, 0)
         layout.setSpacing(2)
@@ -46,17 +46,20 @@ class Caption(QWidget):
         height = round(_LINES * 1.1 * self.words.fontMetrics().lineSpacing()) + 2
 
         def text(share: float, with_answer: bool) -> str:
-            answer = f"<br><span style='color:{theme.current().accent}'>{inline_html(slide.answer)}</span>"
-            size = theme.font(share).pointSizeF()
-            return f"<span style='font-size:{size:.1f}pt'>{inline_html(slide.prompt)}{answer * with_answer}</span>"
+            words = inline_html(slide.prompt)
+            if with_answer and slide.answer:
+                words += (
+                    f"<br><span style='color:{theme.current().accent}'>{inline_html(slide.answer)}</span>"
+                )
+            return f"<span style='font-size:{theme.font(share).pointSizeF():.1f}pt'>{words}</span>"
 
         self.words.setMinimumHeight(0)
         for share in _TYPE_SHARES:
-            self.words.setText(text(share, bool(slide.answer)))
+            self.words.setText(text(share, with_answer=True))
             if self.words.heightForWidth(self.width() - 16) <= height:
                 break
         self.words.setFixedHeight(height)
-        self.words.setText(text(share, answered and bool(slide.answer)))
+        self.words.setText(text(share, with_answer=answered))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():

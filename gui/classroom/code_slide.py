@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from .. import theme
 from ..panels.gutter import compact
 from ..state import State
-from .listing import Listing, Row, fitted_listing, lines_to_show
+from .listing import Listing, Row, fitted_listing, lines_to_show, tinted
 
 _TYPE_SIZES = range(20, 13, -1)
 _HEADING = 24  # pixels
@@ -79,10 +79,9 @@ class CodeSlide(QWidget):
             listing.paint(painter, area, self.rows, theme.current(), self._marks(), figures)
             painter.setFont(theme.font(0.85))
             heading = QRectF(6, 0, self.width() - 12, _HEADING)
-            painter.setPen(QColor(theme.current().accent))
-            painter.drawText(
-                heading, Qt.AlignmentFlag.AlignVCenter, "threads that ran each line" * bool(figures)
-            )
+            if figures:
+                painter.setPen(QColor(theme.current().accent))
+                painter.drawText(heading, Qt.AlignmentFlag.AlignVCenter, "threads that ran each line")
             if len(self.rows) < len(listing.rows):
                 painter.setPen(QColor(theme.current().muted))
                 painter.drawText(
@@ -101,9 +100,3 @@ class CodeSlide(QWidget):
             place = rows.index(self.rows[-1]) + 1 if down else rows.index(self.rows[0]) - len(self.rows) // 2
             self._near = rows[min(max(place, 0), len(rows) - 1)].number
             self.update()
-
-
-def tinted(colour: str, strength: float) -> QColor:
-    tint = QColor(colour)
-    tint.setAlphaF(strength)
-    return tint

@@ -34,15 +34,13 @@ class ComparePage(QWidget):
         self.data_maps.setChecked(True)
         self.sentence, self.note, self.table = OneLine("strong"), OneLine(), TableView()
         self.step = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True, indent=8)
-        swap, export, leave = (
-            link_button("Swap"),
-            link_button("Picture…", "Export the comparison"),
-            link_button("Close"),
-        )
+        swap, leave = link_button("Swap"), link_button("Close")
+        export = link_button("Picture…", "Export the comparison")
 
         controls, self.results = QWidget(), QWidget()
-        controls.setLayout(row(self.sizes, None, self.data_maps, swap, export, leave, spacing=8))
-        controls.layout().setContentsMargins(6, 1, 2, 0)  # type: ignore[union-attr]
+        top = row(self.sizes, None, self.data_maps, swap, export, leave, spacing=8)
+        top.setContentsMargins(6, 1, 2, 0)
+        controls.setLayout(top)
         self.controls = card(controls)
         results = QVBoxLayout(self.results)
         results.setContentsMargins(8, 2, 8, 0)
@@ -104,13 +102,9 @@ class ComparePage(QWidget):
             return
         self.differences = differing_lines(left.source, right.source) if left and right else ([], [])
         rows = max(map(len, self.differences))
-        nothing = (
-            "No lines of its own."
-            if rows
-            else "The same code: only the launch differs." * bool(left and right)
-        )
+        nothing = "No lines of its own." if rows else "The same code: only the launch differs."
         for side, numbers in zip(self.sides, self.differences, strict=True):
-            side.show_lines(numbers, rows, nothing)
+            side.show_lines(numbers, rows, nothing if left and right else "")
 
     def _show_figures(self) -> None:
         if self.pairing.on and all(side.state.request for side in self.sides):

@@ -8,13 +8,14 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 from warplens.model.wording import counted
 
 from .. import theme
-from ..charts.plotting.chart_picture import page_font, write_above, write_below
+from ..charts.plotting.chart_picture import write_above, write_below
 from ..charts.timing.reading import sizes_text
-from ..maps.page import paint_figure
+from ..maps.strokes import pixel_font
 from ..picture import Picture
 from .compare_side import CompareSide
 from .compare_table import ROW_PITCH, paint_table
 from .listing import LINE_PITCH, Listing
+from .pictured_maps import paint_maps
 
 if TYPE_CHECKING:
     from .compare_page import ComparePage
@@ -36,24 +37,14 @@ def compare_picture(page: "ComparePage") -> Picture:
         painter.fillRect(whole, QColor(colours.panel))
         area = whole.adjusted(_MARGIN, 14, -_MARGIN, -12)
         if request:
-            write_above(
-                painter,
-                area,
-                f"{request.lesson.title}, {sizes_text(request.all_sizes)}",
-                page_font(20, True),
-                colours.text,
-            )
-        write_above(painter, area, page.pairing.sentence, page_font(14), colours.muted)
+            title = f"{request.lesson.title}, {sizes_text(request.all_sizes)}"
+            write_above(painter, area, title, pixel_font(20, bold=True), colours.text)
+        write_above(painter, area, page.pairing.sentence, pixel_font(14), colours.muted)
         write_below(painter, area, page.table.table.note)
-        height = 3 * ROW_PITCH * QFontMetricsF(page_font(14)).height()
+        height = 3 * ROW_PITCH * QFontMetricsF(pixel_font(14)).height()
         area.setBottom(area.bottom() - height)
-        paint_table(
-            painter,
-            QRectF(area.left(), area.bottom(), area.width(), height),
-            page.table.table,
-            page_font(14),
-            colours,
-        )
+        below = QRectF(area.left(), area.bottom(), area.width(), height)
+        paint_table(painter, below, page.table.table, pixel_font(14), colours)
         width = (area.width() - _GAP) / 2
         for place, (side, numbers) in enumerate(zip(page.sides, page.differences, strict=True)):
             half = QRectF(area.left() + place * (width + _GAP), area.top() + 10, width, area.height() - 24)
@@ -73,29 +64,25 @@ def _paint_side(
     if not trace or not traced:
         return
     launch = traced.launch
-    phase = f"{launch.title or launch.kernel}: " * (len(trace.launches) > 1)
+    phase = f"{launch.title or launch.kernel}: " if len(trace.launches) > 1 else ""
     write_above(
-        painter, area, f"{trace.request.variant.name}: {traced.threads}", page_font(16, True), colours.text
+        painter,
+        area,
+        f"{trace.request.variant.name}: {traced.threads}",
+        pixel_font(16, bold=True),
+        colours.text,
     )
     write_above(
-        painter, area, f"{phase}grid {launch.grid}, block {launch.block}", page_font(12), colours.muted
+        painter, area, f"{phase}grid {launch.grid}, block {launch.block}", pixel_font(12), colours.muted
     )
     code, listing = area.adjusted(0, area.height() - code_height, 0, 0), _listing(side, numbers)
     rows = listing.rows if len(listing.rows) <= _MOST_LINES else listing.rows[: _MOST_LINES - 1]
     listing.paint(painter, code, rows, colours, dict.fromkeys(numbers, QColor(colours.raised)))
     if left_out := sum(row.first for row in listing.rows[len(rows) :]):
         code.setTop(code.bottom() - listing.pitch)
-        write_above(painter, code, f"and {counted(left_out, 'line')} more", page_font(12), colours.muted)
-    panels = [panel for panel in (side.threads, side.data) if not panel.isHidden()]
-    width = area.width() / len(panels)
-    for place, panel in enumerate(panels):
-        if scene := panel.scene(colours):
-            box = QRectF(
-                area.left() + place * width, area.top() + 6, width - 10, area.height() - code_height - 16
-            )
-            name = "Threads" if panel is side.threads else f"Data: {side.data.buffer.currentData()}"
-            write_above(painter, box, name, page_font(12, True), colours.muted)
-            paint_figure(painter, box, scene, panel.map.camera)
+        write_above(painter, code, f"and {counted(left_out, 'line')} more", pixel_font(12), colours.muted)
+    maps = area.adjusted(0, 6, 0, -code_height - 10)
+    paint_maps(painter, maps, side.threads, None if side.data.isHidden() else side.data)
 
 
 def _listing(side: CompareSide, numbers: list[int]) -> Listing:

@@ -10,9 +10,10 @@ from warplens.model.expression import split_list
 
 from .. import theme
 from ..charts.controls import OneLine, Picker, row
-from ..labels import plain_label, quoted
+from ..labels import PlainLabel
+from ..maps.data_panel import DataPanel
 from ..maps.map_panel import MapPanel
-from ..maps.panels import DataPanel, ThreadsPanel
+from ..maps.threads_panel import ThreadsPanel
 from ..state import State
 
 MOST_LINES = 4
@@ -44,9 +45,9 @@ class CompareSide(QFrame):
         self.lines.setAccessibleName("The lines that differ")
         self.lines.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._controls = [
-            plain_label("block", "muted"),
+            PlainLabel("block", "muted"),
             self.fields["block"],
-            plain_label("grid", "muted"),
+            PlainLabel("grid", "muted"),
             self.fields["grid"],
         ]
 
@@ -116,14 +117,13 @@ class CompareSide(QFrame):
         self.phase.offer(phases, self.state.launch)
         self.phase.setVisible(len(phases) > 1)
         for name, field in self.fields.items() if launches else ():
-            sides = getattr(launches[self.state.launch], name)
-            field.setText(", ".join(map(str, sides[: 3 if sides.z != 1 else 2 if sides.y != 1 else 1])))
+            field.setText(", ".join(map(str, getattr(launches[self.state.launch], name).trimmed)))
             field.setCursorPosition(0)
 
     def _show_headline(self) -> None:
         state = self.state
         if state.error:
-            self.headline.say(quoted(str(state.error)), "error")
+            self.headline.say(str(state.error), "error")
         else:
             self.headline.say(
                 str(state.launch_trace.threads) if state.launch_trace and not state.stale else "", "strong"

@@ -14,7 +14,7 @@ from warplens.model.sweep_results import Point, Sweep, fingerprint
 
 from .. import theme
 from ..charts.timing.reading import place_text, sizes_text
-from ..charts.timing.timings import Timings
+from ..charts.timing.timings import Timings, sizes_in_common
 from ..state import State
 from ..theme import Theme
 
@@ -68,23 +68,18 @@ def _recorded_pair(requests: Sequence[Request], sweeps: Sequence[Sweep]) -> tupl
     """Both variants at the largest size recorded, from the sweep that holds most of the other sizes as set."""
     if any(request.overrides for request in requests):
         return None
-    sizes, pairs = requests[0].all_sizes, []
+    pairs = []
     for sweep in sweeps:
         names = {(each.variant, each.fingerprint): each.name for each in sweep.series if not each.baseline}
         wanted = [names.get((request.variant.name, fingerprint(request)), "") for request in requests]
         sides = [{p.at: p for p in sweep.points_of(name) if p.timing and not p.overrides} for name in wanted]
         if places := set.intersection(*map(set, sides)):
-            points, swept = (
-                [side[max(places)] for side in sides],
-                {n for axis in sweep.axes for n in axis.names},
-            )
-            held = [sizes.get(name) == value for name, value in points[0].sizes.items() if name not in swept]
-            pairs.append((len(held) * all(held), sweep, points))
-    return max(pairs, key=lambda pair: pair[0])[1:] if pairs else None
+            pairs.append((sweep, [side[max(places)] for side in sides]))
+    return max(pairs, key=lambda pair: sizes_in_common(pair[0], requests[0]), default=None)
 
 
 def paint_table(painter: QPainter, area: QRectF, table: Table, font: QFont, colours: Theme) -> None:
-    """Of two figures that can be ranked, the better is bold."""
+    """Of two figures that can be ranked, the better is bold and green."""
     bold = QFont(font)
     bold.setBold(True)
     metrics, plain = QFontMetricsF(bold), QFontMetricsF(font)
@@ -100,15 +95,11 @@ def paint_table(painter: QPainter, area: QRectF, table: Table, font: QFont, colo
         costs = [each.cost for each in column if each.cost is not None]
         best = min(costs) if len(set(costs)) == 2 else None
         for row, figure in enumerate([Figure(name), *column]):
-            strong = row > 0 and (name == "Variant" or (best is not None and figure.cost == best))
-            ink = (
-                colours.error_text
-                if figure.bad
-                else colours.good_text
-                if strong and name != "Variant"
-                else colours.text
-            )
-            painter.setFont(bold if strong else font)
+            better = best is not None and figure.cost == best
+            ink = colours.good_text if better else colours.text
+            if figure.bad:
+                ink = colours.error_text
+            painter.setFont(bold if better or (row and name == "Variant") else font)
             painter.setPen(QColor(ink if row else colours.muted))
             text = QFontMetricsF(painter.font()).elidedText(
                 figure.text, Qt.TextElideMode.ElideRight, width - 4

@@ -28,7 +28,14 @@ class Row:
     end: int
 
 
-def listing_font(pixels: int) -> QFont:
+def tinted(colour: str, strength: float) -> QColor:
+    """To mark a line with."""
+    tint = QColor(colour)
+    tint.setAlphaF(strength)
+    return tint
+
+
+def _listing_font(pixels: int) -> QFont:
     font = theme.code_font()
     font.setPixelSize(pixels)
     return font
@@ -38,7 +45,7 @@ class Listing:
     """Indentation is halved, to leave the width to the code. `spare` columns are kept for a figure by each line."""
 
     def __init__(self, text: str, numbers: Iterable[int], width: float, pixels: int, spare: int = 0) -> None:
-        self._lines, self.font = text.expandtabs(4).split("\n"), listing_font(pixels)
+        self._lines, self.font = text.expandtabs(4).split("\n"), _listing_font(pixels)
         self.pitch, self._column = pixels * LINE_PITCH, QFontMetricsF(self.font).horizontalAdvance("0")
         numbers = list(numbers)
         self._digits, self._spare = len(str(max(numbers, default=0))), spare
@@ -73,10 +80,9 @@ class Listing:
                 (str(row.number), self._digits, colours.muted),
                 (figure, self._digits + self._spare, colours.accent),
             ):
-                painter.setPen(QColor(ink))
-                painter.drawText(
-                    QPointF(box.left() + (end + 0.3 - len(text)) * column, base), text * row.first
-                )
+                if row.first:
+                    painter.setPen(QColor(ink))
+                    painter.drawText(QPointF(box.left() + (end + 0.3 - len(text)) * column, base), text)
             line = self._lines[row.number - 1].strip()
             left = box.left() + (self._digits + self._spare + 1.5 + row.indent - row.start) * column
             for start, token, word in CudaLexer().get_tokens_unprocessed(line + "\n"):
@@ -109,7 +115,7 @@ def _wrapped(number: int, line: str, room: int) -> list[Row]:
     depth = len(line) - len(line.lstrip())
     indent = min(depth // 2, room // 4) if depth < _ALIGNED else _HANGING
     for count in itertools.count():
-        own = indent + _HANGING * (count > 0)
+        own = indent + _HANGING if count else indent
         end = start + room - own
         if end < len(code):
             # After a comma or a semicolon if there is one near the end, else at any space.

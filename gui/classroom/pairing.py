@@ -11,7 +11,9 @@ from warplens.model.errors import WarpLensError
 from warplens.model.finding import Element, ThreadId
 from warplens.model.notes import apply_link, note_steps
 from warplens.model.request import Request
+from warplens.model.wording import named_values
 
+from ..charts.timing.timings import lesson_key
 from ..state import State
 from ..wording import thread_name
 
@@ -64,9 +66,7 @@ class Pairing(QObject):
         left, right = self.left.request, self.right.request
         if not self.on or not left:
             return
-        alike = right and (right.lesson.folder or right.lesson.name) == (
-            left.lesson.folder or left.lesson.name
-        )
+        alike = right and lesson_key(right.lesson) == lesson_key(left.lesson)
         if not right or not alike or right.variant.name not in [each.name for each in left.lesson.variants]:
             right = Request(left.lesson, _counterpart(left))
         right = replace(right, lesson=left.lesson)
@@ -125,15 +125,13 @@ class Pairing(QObject):
             assert state.trace and state.launch_trace
             thread, launch = state.selection.thread, state.launch_trace.launch
             name = "none found" if state.trace.sampled else "no thread"
-            if thread:
-                name = (
-                    thread_name(launch, thread)
-                    if launch.grid.volume > 1
-                    else f"thread {launch.block.name_of(thread.thread)}"
-                )
+            if thread and launch.grid.volume > 1:
+                name = thread_name(launch, thread)
+            elif thread:
+                name = f"thread {launch.block.name_of(thread.thread)}"
             sides.append(f"{name} in {state.trace.request.variant.name}")
         buffers = self._leader.buffers
-        subject = ", ".join(f"{name} = {value}" for name, value in labels.items())
+        subject = named_values(labels)
         if element and element.buffer in buffers:
             subject = buffers[element.buffer].name_of(element.index)
         return ": ".join(filter(None, (subject, ", ".join(sides))))
@@ -148,6 +146,6 @@ def _counterpart(request: Request) -> str:
             action = apply_link(request, step.url)
             pair = [each.variant.name for each in (action.request, action.compare) if each]
             if len(pair) == 2 and name in pair:
-                return pair[pair[0] == name]
+                return pair[1] if pair[0] == name else pair[0]
     repair = request.variant.repaired_by
     return repair if repair in names else names[(names.index(name) + 1) % len(names)]

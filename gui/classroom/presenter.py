@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QToolBar, QWidget
 
 from warplens.model.request import Request
@@ -82,11 +82,10 @@ class Presenter(QObject):
         self._add("Show the other panels", ("P",), self._toggle_bottom)
         self._add("Stop stepping, then presenting", ("Esc",), self._escape)
 
-    def _add(self, text: str, keys: tuple[str, ...], act: Callable[[], None]) -> QAction:
+    def _add(self, text: str, keys: tuple[str, ...], act: Callable[[], None]) -> None:
         action = self._menu.addAction(text, act)
         action.setShortcuts([QKeySequence(key) for key in keys])
         action.setEnabled(False)
-        return action
 
     def start(self) -> None:
         window = self._window
@@ -136,6 +135,10 @@ class Presenter(QObject):
     def _bottom(self) -> QWidget:
         return self._window.splitters["bottom"]
 
+    @property
+    def _showing_times(self) -> bool:
+        return self._window.page is self._times
+
     def forward(self) -> None:
         if self.hidden:
             self.hidden = False
@@ -163,7 +166,7 @@ class Presenter(QObject):
         self._show()
 
     def toggle_times(self) -> None:
-        if self._times and self._window.page is self._times:
+        if self._showing_times:
             self._close_times()
             return
         if not self._times:
@@ -174,7 +177,7 @@ class Presenter(QObject):
         self._show()
 
     def _close_times(self) -> None:
-        if self._times and self._window.page is self._times:
+        if self._showing_times:
             self._window.show_page(None)
             if self._was_comparing:
                 self._compare.start()
@@ -191,7 +194,7 @@ class Presenter(QObject):
             state.set_launch((state.launch + 1) % len(state.plan.launches))
 
     def _escape(self) -> None:
-        if self._times and self._window.page is self._times:
+        if self._showing_times:
             self._close_times()
         elif self._steps.stepper.on:
             self._steps.toggle.setChecked(False)

@@ -16,7 +16,7 @@ def setting_text(state: State) -> str:
     if not state.plan:
         return ""
     plan, launch = state.plan, state.plan.launches[state.launch]
-    phase = f"phase {state.launch + 1} of {len(plan.launches)} (N: next)" * (len(plan.launches) > 1)
+    phase = f"phase {state.launch + 1} of {len(plan.launches)} (N: next)" if len(plan.launches) > 1 else ""
     parts = (
         plan.request.variant.name,
         phase,
@@ -47,11 +47,8 @@ class ResultStrip(QFrame):
     def _refresh(self) -> None:
         if self.isHidden():
             return
-        trace, traced, verdict = (
-            self._verdicts.trace,
-            self._state.launch_trace,
-            self._verdicts.of(Source.SIMULATOR),
-        )
+        trace, traced = self._verdicts.trace, self._state.launch_trace
+        verdict = self._verdicts.of(Source.SIMULATOR)
         self.threads.say(str(traced.threads) if trace and traced else "", "strong")
         kinds = ", ".join(dict.fromkeys(finding.kind for finding in trace.errors)) if trace else ""
         self.verdict.say(": ".join(filter(None, (verdict.word, kinds))), _ROLES[verdict.mood])

@@ -32,28 +32,35 @@ def keyed_actions(window: Frame) -> Iterator[tuple[QMenu, QAction]]:
         yield from walk(window.menu(name))
 
 
-def show_shortcuts(window: Frame) -> QDialog:
+def _groups(window: Frame) -> dict[str, list[tuple[str, str]]]:
+    """By menu, what each shortcut does and its keys."""
     groups: dict[str, list[tuple[str, str]]] = {}
     for menu, action in keyed_actions(window):
         keys = " or ".join(key.toString(QKeySequence.SequenceFormat.NativeText) for key in action.shortcuts())
-        groups.setdefault(menu.title().replace("&", ""), []).append(
-            (action.text().replace("&", "").rstrip("…"), keys)
-        )
-    groups["On a map"] = _ON_A_MAP
+        title, text = menu.title().replace("&", ""), action.text().replace("&", "").rstrip("…")
+        groups.setdefault(title, []).append((text, keys))
+    return groups | {"On a map": _ON_A_MAP}
+
+
+def _two_columns(groups: dict[str, list[tuple[str, str]]]) -> str:
+    """As HTML, in two columns of about the same length."""
     columns, total, done = ["", ""], sum(len(rows) + 2 for rows in groups.values()), 0
     for title, rows in groups.items():
         cells = "".join(
             f"<tr><td>{html.escape(text)}</td><td><b>{html.escape(keys)}</b></td></tr>" for text, keys in rows
         )
-        columns[2 * (done + len(rows)) > total + len(rows) // 2] += (
-            f"<tr><td colspan=2><h3>{html.escape(title)}</h3></td></tr>{cells}<tr></tr>"
-        )
+        side = 1 if 2 * (done + len(rows)) > total + len(rows) // 2 else 0
+        columns[side] += f"<tr><td colspan=2><h3>{html.escape(title)}</h3></td></tr>{cells}<tr></tr>"
         done += len(rows) + 2
+    halves = "".join(f"<td width=50%><table width=100% cellpadding=1>{each}</table></td>" for each in columns)
+    return f"<table width=100% cellpadding=10><tr>{halves}</tr></table>"
+
+
+def show_shortcuts(window: Frame) -> QDialog:
     dialog = QDialog(window)
     dialog.setWindowTitle("Keyboard shortcuts")
     text = QTextBrowser()
-    halves = "".join(f"<td width=50%><table width=100% cellpadding=1>{each}</table></td>" for each in columns)
-    text.setHtml(f"<table width=100% cellpadding=10><tr>{halves}</tr></table>")
+    text.setHtml(_two_columns(_groups(window)))
     layout = QHBoxLayout(dialog)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.addWidget(text)

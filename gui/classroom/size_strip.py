@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 from warplens.model.expression import Number
 from warplens.model.lesson import Size
 
-from ..labels import plain_label, plain_tip
+from ..labels import PlainLabel, plain_tip
 from ..panels.number_box import NumberBox, NumberSlider
 from ..state import State
 
@@ -41,7 +41,7 @@ class SizeStrip(QWidget):
         layout = QHBoxLayout(self._row)
         layout.setContentsMargins(0, 0, 0, 0)
         for name, size in specs.items():
-            whole, label = isinstance(size.value, int), plain_label(name, "strong")
+            whole, label = isinstance(size.value, int), PlainLabel(name, "strong")
             box, slider = self.controls[name] = (
                 NumberBox(name, whole),
                 NumberSlider(name, size.min, size.max, whole),

@@ -8,7 +8,11 @@ from warplens.model.lesson import Lesson
 from warplens.model.notes import SCHEME, note_steps
 
 _ANSWER_MARK = " → "
-_INLINE = re.compile(r"`([^`]+)`|\*\*(.+?)\*\*|\*(\S.*?)\*|\[([^\[\]]*)\]\((?:[^\s()]|\([^\s()]*\))*\)")
+# Each group is named after the HTML tag that it becomes.
+_INLINE = re.compile(
+    r"`(?P<code>[^`]+)`|\*\*(?P<b>.+?)\*\*|\*(?P<i>\S.*?)\*"
+    r"|\[(?P<span>[^\[\]]*)\]\((?:[^\s()]|\([^\s()]*\))*\)"
+)
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,8 @@ def inline_html(markdown: str) -> str:
     """Code, bold and italics. All else stays text, and a link is just its words."""
     parts, done = [], 0
     for match in _INLINE.finditer(markdown):
-        code, bold, italic, words = match.groups()
-        parts.append(html.escape(markdown[done : match.start()]))
-        if code:
-            parts.append(f"<code>{html.escape(code)}</code>")
-        else:
-            tag = "b" if bold else "i" if italic else "span"
-            parts.append(f"<{tag}>{inline_html(bold or italic or words)}</{tag}>")
+        tag = str(match.lastgroup)
+        inner = html.escape(match[tag]) if tag == "code" else inline_html(match[tag])
+        parts += [html.escape(markdown[done : match.start()]), f"<{tag}>{inner}</{tag}>"]
         done = match.end()
     return "".join(parts) + html.escape(markdown[done:])

@@ -11,7 +11,7 @@ from warplens.simulator.state import WarpOrder
 
 from .. import theme
 from ..charts.controls import OneLine, Picker, row
-from ..labels import plain_label, plain_tip, quoted, set_role
+from ..labels import PlainLabel, plain_tip, set_role
 from ..state import State
 from .stepper import Stepper
 from .timeline import CAPTION, Timeline
@@ -34,9 +34,9 @@ class StepBar(QFrame):
         self.order = Picker("The order in which the warps run. A GPU promises none.", shrinks=True)
         self.pace = Picker("How fast it plays")
         self.pace.offer([(f"{pace:g}×", pace) for pace in _PACES], 1)
-        self.sentence, self.remark = plain_label(role="strong", wrap=True), OneLine()
+        self.sentence, self.remark = PlainLabel(role="strong", wrap=True), OneLine()
         self.sentence.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.caption, self.place = OneLine(), plain_label(role="small")
+        self.caption, self.place = OneLine(), PlainLabel(role="small")
         self.caption.say(CAPTION)
         self.place.setToolTip("Click a thread of another block to step through that one")
         self.timeline = Timeline(stepper)
@@ -91,7 +91,8 @@ class StepBar(QFrame):
         strides = [("by line", (Stride.LINE, 0))]
         if stepping and len(stepping.stops(Stride.BARRIER)) > 2:
             strides.append(("by barrier", (Stride.BARRIER, 0)))
-        strides += [(f"by line of warp {warp}", (Stride.WARP, warp)) for warp in range(warps * (warps > 1))]
+        if warps > 1:
+            strides += [(f"by line of warp {warp}", (Stride.WARP, warp)) for warp in range(warps)]
         self.stride.offer(strides, (stepper.stride, stepper.warp))
         self.stride.setVisible(len(strides) > 1)
         self.order.offer([(name, order) for order, name in ORDERS.items()], stepper.order)
@@ -101,9 +102,7 @@ class StepBar(QFrame):
     def _tell(self) -> None:
         stepper, stepping, traced = self._stepper, self._stepper.stepping, self._state.launch_trace
         if not stepping or not stepper.moment or not traced:
-            self._say(
-                quoted(stepper.problem) or "Recording the block…", "error" if stepper.problem else "muted"
-            )
+            self._say(stepper.problem or "Recording the block…", "error" if stepper.problem else "muted")
             self.remark.say("")
             self.place.clear()
             return
@@ -112,5 +111,5 @@ class StepBar(QFrame):
         self.remark.say(variables or note, "small" if variables else "hint")
         self.remark.setVisible(bool(note or self._state.selection.thread))
         grid = traced.launch.grid
-        block = f"block {grid.name_of(stepping.recording.block)}, " * (grid.volume > 1)
+        block = f"block {grid.name_of(stepping.recording.block)}, " if grid.volume > 1 else ""
         self.place.setText(f"{block}step {min(stepper.position + 1, stepping.end):,} of {stepping.end:,}")

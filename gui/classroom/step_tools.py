@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction
 from warplens.analysis.stepping import START
 
 from ..charts.export_dialog import ask_path
+from ..labels import plain_tip
 from .gif_export import GifExport
 from .step_bar import ORDERS, StepBar
 from .stepper import Stepper
@@ -26,7 +27,7 @@ class StepTools(QObject):
         self.stepper = stepper = Stepper(window.state)
         self.gif = GifExport(window, stepper)
         self._pinned = False  # whether the user chose the Data map's buffer
-        self._shown_block: object = None
+        self._shown_block: int | None = None
         menu = window.menu("Run")
         menu.addSeparator()
         self.toggle = menu.addAction("Step through a block", "Ctrl+T")
@@ -61,7 +62,7 @@ class StepTools(QObject):
 
     def _add(self, text: str, key: str, act: Callable[[], None], icon: str = "") -> QAction:
         action = self._menu.addAction(text, key, act)
-        action.setToolTip(f"{text} (key: {key})".replace("<", "&lt;").join(("<span>", "</span>")))
+        action.setToolTip(plain_tip(f"{text} (key: {key})"))
         if icon:
             self._window.set_icon(action, icon)
         return action
@@ -114,9 +115,8 @@ class StepTools(QObject):
             self._shown_block = stepping.recording.block
             if window.state.selection.finding:
                 window.state.select()  # its marks would hide those of the step
-            if (traced := window.state.launch_trace) and traced.launch.threads > max(
-                _LEGIBLE, stepping.threads
-            ):
+            traced = window.state.launch_trace
+            if traced and traced.launch.threads > max(_LEGIBLE, stepping.threads):
                 window.threads.show_block(stepping.recording.block)
         name = stepping.buffer_at(self.stepper.position)
         if name and not self._pinned and name != window.data.buffer.currentData():

@@ -57,7 +57,7 @@ class Stepper(QObject):
         self.problem = ""  # why there is nothing to step through
         self._state = state
         self._asked: tuple[object, ...] | None = None
-        self._stops = np.array([START])
+        self.stops = np.array([START])
         self._clock = QTimer(self, interval=PLAY_MILLISECONDS)
         self._clock.timeout.connect(self._tick)
         state.request_changed.connect(self._forget)
@@ -73,10 +73,6 @@ class Stepper(QObject):
     def playing(self) -> bool:
         return self._clock.isActive()
 
-    @property
-    def stops(self) -> np.ndarray:
-        return self._stops
-
     def switch(self, on: bool) -> None:
         self.on = on
         self._forget()
@@ -88,7 +84,7 @@ class Stepper(QObject):
     def set_stride(self, stride: Stride, warp: int = 0) -> None:
         self.stride, self.warp = stride, warp
         if self.stepping:
-            self._stops = self.stepping.stops(stride, warp)
+            self.stops = self.stepping.stops(stride, warp)
         self.changed.emit()
 
     def set_pace(self, factor: float) -> None:
@@ -105,16 +101,18 @@ class Stepper(QObject):
 
     def step(self, direction: int) -> None:
         """One stop forwards (1) or back (-1)."""
-        side = np.searchsorted(self._stops, self.position, "right" if direction > 0 else "left")
-        self.go_to(int(self._stops[np.clip(side - (direction < 0), 0, len(self._stops) - 1)]))
+        if direction > 0:
+            self.go_to(int(self.stops[self.stops > self.position].min(initial=self.stops[-1])))
+        else:
+            self.go_to(int(self.stops[self.stops < self.position].max(initial=START)))
 
     def go_to(self, position: int) -> None:
         if not (stepping := self.stepping):
             return
         self.position = position = min(max(position, START), stepping.end)
-        place = int(np.searchsorted(self._stops, position))
-        whole = self.stride is Stride.BARRIER and place > 0 and self._stops[place] == position
-        self.moment = moment = stepping.moment(position, int(self._stops[place - 1]) if whole else None)
+        place = int(np.searchsorted(self.stops, position))
+        whole = self.stride is Stride.BARRIER and place > 0 and self.stops[place] == position
+        self.moment = moment = stepping.moment(position, int(self.stops[place - 1]) if whole else None)
         contents = _Contents(stepping, moment.step)
         self._state.set_overlay(
             Overlay(
@@ -194,12 +192,12 @@ class Stepper(QObject):
     def _show(self, stepping: Stepping, same_run: bool) -> None:
         """After a change of order, one who had reached the end sees the new result at once."""
         at_end = self.stepping is not None and self.position == self.stepping.end
-        position = stepping.end if at_end else self.position if same_run and self.stepping else START
+        position = self.position if same_run and self.stepping else START
         self.stepping, self.problem = stepping, ""
         lost_warp = self.stride is Stride.WARP and self.warp >= stepping.warp_count
         no_barrier = self.stride is Stride.BARRIER and len(stepping.stops(Stride.BARRIER)) == 2
         self.set_stride(*((Stride.LINE, 0) if lost_warp or no_barrier else (self.stride, self.warp)))
-        self.go_to(position)
+        self.go_to(stepping.end if at_end else position)
 
     def _fail(self, error: WarpLensError) -> None:
         self._clear(str(error))

@@ -15,6 +15,7 @@ from .stepper import Stepper
 
 CAPTION = "Warps against time: one possible order, not the GPU's."
 _MOST_COLUMNS = 1200
+_HEIGHTS = (28, 42, 42, 58)  # for one warp, two, three, and more
 
 
 class TimelineDrawing:
@@ -41,12 +42,11 @@ class TimelineDrawing:
         pitch, (rows, columns) = strips.height() / count, self._pixels.shape
         image = QImage(self._pixels.data, columns, rows, QImage.Format.Format_RGB32)
         every = int(np.ceil(QFontMetricsF(font).ascent() / pitch))
+        gap = 2 if pitch > 6 else 0
         painter.setFont(font)
         painter.setPen(QColor(self.colours.muted))
         for warp in range(count):
-            strip = QRectF(
-                strips.left(), strips.top() + warp * pitch, strips.width(), pitch - 2 * (pitch > 6)
-            )
+            strip = QRectF(strips.left(), strips.top() + warp * pitch, strips.width(), pitch - gap)
             painter.drawImage(strip, image, QRectF(0, warp * WARP_SIZE, columns, self._rows))
             if warp % every == 0:
                 flags = int(Qt.AlignmentFlag.AlignVCenter) | Qt.TextFlag.TextDontClip
@@ -59,7 +59,7 @@ class TimelineDrawing:
         inside = START < position < self.stepping.end
         painter.setPen(QPen(QColor(self.colours.text), 2))
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawRect(QRectF(left, strips.top() - 2, width * inside, strips.height() + 2))
+        painter.drawRect(QRectF(left, strips.top() - 2, width if inside else 0, strips.height() + 2))
 
 
 class Timeline(QWidget):
@@ -78,9 +78,8 @@ class Timeline(QWidget):
 
     def sizeHint(self) -> QSize:
         warps = self._drawing.stepping.warp_count if self._drawing else 1
-        return QSize(
-            200, round((28 if warps == 1 else 42 if warps <= 3 else 58) * min(theme.current().scale, 1.2))
-        )
+        height = _HEIGHTS[min(warps, len(_HEIGHTS)) - 1]
+        return QSize(200, round(height * min(theme.current().scale, 1.2)))
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()

@@ -1,6 +1,10 @@
+import gc
+import weakref
+
 import numpy as np
 from PIL import Image, ImageSequence
 from PySide6.QtCore import QPoint, Qt
+from warplens.gui.classroom import gif_export
 
 from warplens.analysis.stepping import START, LaneState
 from warplens.model.finding import ThreadId
@@ -72,6 +76,29 @@ def test_a_gif_has_a_different_frame_for_each_step(room, tmp_path):
         frames = [np.asarray(frame.convert("RGB")).tobytes() for frame in ImageSequence.Iterator(gif)]
     assert len(set(frames)) == len(stepper.stops) > 4
     assert stepper.position == 0
+
+
+def test_a_long_gif_starts_where_one_stands_and_lets_go_of_its_frames(room, tmp_path, monkeypatch):
+    here = room("warp-sum:volatile")
+    here.press("Ctrl+T", ".", ".")
+    drawn, convert = [], gif_export._to_pillow
+
+    def watched(image):
+        frame = convert(image)
+        drawn.append((here.tools.steps.stepper.position, weakref.ref(frame)))
+        return frame
+
+    monkeypatch.setattr(gif_export, "_to_pillow", watched)
+    monkeypatch.setattr(gif_export, "MOST_FRAMES", 3)
+    gc.disable()
+    try:
+        here.tools.steps.gif.save(tmp_path / "steps.gif")
+        here.settle()
+        here.qtbot.waitUntil(lambda: not any(frame() for _, frame in drawn))
+    finally:
+        gc.enable()
+    assert [position for position, _ in drawn] == [1, 2, 3]
+    assert "3 steps, the limit" in here.window.statusBar().currentMessage()
 
 
 def test_stepping_brings_the_code_out_from_behind_the_notes(room):

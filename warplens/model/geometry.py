@@ -36,8 +36,13 @@ class Dim3(NamedTuple):
             return f"({x}, {y}, {z})"
         return f"({x}, {y})" if self.y > 1 else str(x)
 
-    def __str__(self) -> str:
+    @property
+    def trimmed(self) -> list[int]:
+        """The sides, less any at the end that are 1."""
         sides = list(self)
         while len(sides) > 1 and sides[-1] == 1:
             sides.pop()
-        return " × ".join(f"{side:,}" for side in sides)
+        return sides
+
+    def __str__(self) -> str:
+        return " × ".join(f"{side:,}" for side in self.trimmed)

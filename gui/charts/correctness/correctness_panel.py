@@ -8,7 +8,7 @@ from warplens.model.check import BufferCheck
 
 from ... import theme
 from ...jobs import Jobs
-from ...labels import plain_label, plain_tip
+from ...labels import PlainLabel, plain_tip
 from ...state import State
 from ..controls import Picker, row
 from ..plotting.chart import Chart
@@ -43,7 +43,7 @@ class CorrectnessPanel(QWidget):
         self._calm.timeout.connect(self._refresh)
         self.chips = {source: QToolButton() for source in Source}
         self.buffer = Picker("Which buffer", shrinks=True)
-        self.sentence = plain_label(role="small", wrap=True)
+        self.sentence = PlainLabel(role="small", wrap=True)
         self.sentence.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.sentence.setContentsMargins(5, 2, 3, 0)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 
 from ... import theme
+from ...maps.strokes import pixel_font
 from ...picture import Picture
 from .bar_chart import BarChart
 from .chart import Chart
@@ -44,12 +45,6 @@ def chart_picture(name: str, charts: Callable[[], Sequence[Chart]], caption: Cal
     return Picture(name, paint, size, lambda: bool(charts()))
 
 
-def page_font(pixels: int, bold: bool = False) -> QFont:
-    font = theme.font(bold=bold)
-    font.setPixelSize(pixels)
-    return font
-
-
 def write_above(painter: QPainter, area: QRectF, text: str, font: QFont, colour: str) -> None:
     """Writes at the top of `area`, and takes that room from it."""
     if text:
@@ -61,7 +56,7 @@ def write_above(painter: QPainter, area: QRectF, text: str, font: QFont, colour:
 
 def write_below(painter: QPainter, area: QRectF, text: str) -> None:
     """Writes small print at the bottom of `area`, and takes that room from it."""
-    painter.setFont(page_font(11))
+    painter.setFont(pixel_font(11))
     painter.setPen(QColor(theme.LIGHT.muted))
     height = painter.boundingRect(area, _WRAPPED, text).height()
     painter.drawText(QRectF(area.left(), area.bottom() - height, area.width(), height + 1), _WRAPPED, text)
@@ -74,8 +69,8 @@ def _arrangement(count: int) -> tuple[int, int]:
 
 
 def _paint_chart(painter: QPainter, area: QRectF, chart: Chart) -> None:
-    write_above(painter, area, chart.title, page_font(17, bold=True), theme.LIGHT.text)
-    write_above(painter, area, chart.subtitle, page_font(_TYPE_PIXELS), theme.LIGHT.muted)
+    write_above(painter, area, chart.title, pixel_font(17, bold=True), theme.LIGHT.text)
+    write_above(painter, area, chart.subtitle, pixel_font(_TYPE_PIXELS), theme.LIGHT.muted)
     area.setTop(area.top() + 6)
     view, size = _page_view(), area.size().toSize()
     view.resize(size)
@@ -89,7 +84,7 @@ def _paint_chart(painter: QPainter, area: QRectF, chart: Chart) -> None:
 @cache
 def _page_view() -> ChartView:
     """One serves every export: a view left to the garbage collector could be destroyed on any thread."""
-    view = ChartView((theme.LIGHT, page_font(_TYPE_PIXELS)))
+    view = ChartView((theme.LIGHT, pixel_font(_TYPE_PIXELS)))
     view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     view.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
     return view

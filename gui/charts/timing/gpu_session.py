@@ -17,7 +17,6 @@ from warplens.model.results import Gpu, Run, RunOptions
 from warplens.model.sweep import SweepSpec
 
 from ...jobs import Jobs
-from ...labels import quoted
 
 _REDRAWS = 100
 LARGEST_FETCHED = 2**28  # bytes of buffers, brought back to be held against the simulator's
@@ -132,7 +131,7 @@ class GpuSession(QObject):
     def _fail(self, error: WarpLensError) -> None:
         self.activity = None
         if isinstance(error, NoGpuError):
-            self.problem = quoted(str(error))
+            self.problem = str(error)
         if not self._cancelled:
             self.failed.emit(str(error))
         self.changed.emit()
@@ -158,7 +157,7 @@ class GpuSession(QObject):
         self.choose(device=self.options.device if self.gpu else 0)
 
     def _show_problem(self, error: WarpLensError) -> None:
-        self.problem = quoted(str(error))
+        self.problem = str(error)
         self.changed.emit()
 
 

@@ -24,7 +24,7 @@ from warplens.model.sweep import SweepSpec
 from warplens.model.sweep_axis import BLOCK_AXES, VALUES_HELP, Axis, parse_values
 from warplens.model.wording import counted
 
-from ...labels import plain_label, quoted, set_role
+from ...labels import PlainLabel, set_role
 from ..controls import row
 from .reading import sizes_text
 
@@ -56,7 +56,7 @@ class SweepDialog(QDialog):
         self.l2.addItem("Cold: flushed before each sample", "cold")
         self.l2.addItem("Warm: left as the last sample left it", "warm")
         self.l2.setCurrentIndex(self.l2.findData(options.l2))
-        self.summary = plain_label(wrap=True)
+        self.summary = PlainLabel(wrap=True)
         self.summary.setMinimumHeight(3 * self.fontMetrics().height())
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.start = buttons.addButton("Start", QDialogButtonBox.ButtonRole.AcceptRole)
@@ -76,7 +76,7 @@ class SweepDialog(QDialog):
             name.setMinimumWidth(11 * self.fontMetrics().height())
             form.addRow(label, row(name, values, spacing=6))
         form.addRow(
-            "", plain_label(f"Values are {VALUES_HELP}. Two axes give a heat map.", "small", wrap=True)
+            "", PlainLabel(f"Values are {VALUES_HELP}. Two axes give a heat map.", "small", wrap=True)
         )
         form.addRow("L2 cache", self.l2)
         form.addRow("", self.full)
@@ -123,7 +123,7 @@ class SweepDialog(QDialog):
         try:
             spec = self.spec = self._make_spec()
         except WarpLensError as error:
-            self.spec, text = None, quoted(str(error))
+            self.spec, text = None, str(error)
         else:
             swept = [name for axis in spec.axes for name in axis.names]
             fixed = {name: value for name, value in spec.requests[0].all_sizes.items() if name not in swept}

@@ -16,7 +16,7 @@ from warplens.model.sweep_results import Sweep, contests
 from warplens.model.wording import counted
 
 from ...frame import Place
-from ...labels import plain_label, plain_tip
+from ...labels import PlainLabel, plain_tip, quoted
 from ...notice import Notice
 from .explanation import Explainer
 from .gpu_session import GpuSession
@@ -41,10 +41,10 @@ class TimingLab(QObject):
         self.notice = Notice(window)
         window.state.request_changed.connect(self.notice.hide)
         self.panel = self.make_panel(large=False)
-        self.status = plain_label()
+        self.status = PlainLabel()
         self.enlarged: QDialog | None = None
         self.requests: Callable[[], list[Request]] = self._open_request  # what Run on GPU runs
-        self._explanation = plain_label(wrap=True)
+        self._explanation = PlainLabel(wrap=True)
         self._explainer = Explainer(self, self._explain)
         self._devices = QMenu("GPU", window)
         self._make_actions()
@@ -185,7 +185,7 @@ class TimingLab(QObject):
         self.timings.choose(None)
 
     def _warn(self, warnings: str, go_ahead: Callable[[], None]) -> None:
-        box = QMessageBox(QMessageBox.Icon.Warning, "Before this runs", warnings, parent=self._window)
+        box = QMessageBox(QMessageBox.Icon.Warning, "Before this runs", quoted(warnings), parent=self._window)
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.addButton("Run anyway", QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: go_ahead())
         box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))

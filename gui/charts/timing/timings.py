@@ -15,7 +15,6 @@ from warplens.model.sweep_axis import BLOCK_AXES
 from warplens.model.sweep_file import load_sweep, recorded_sweeps
 from warplens.model.sweep_results import Sweep, fingerprint, point_of
 
-from ...labels import quoted
 from ...state import State
 from ..plotting.chart import Chart
 from .own_runs import OwnRun, against_size, placed_on, side_by_side
@@ -232,7 +231,7 @@ class Timings(QObject):
         try:
             sweeps, self.problem = recorded_sweeps(lesson), ""
         except WarpLensError as error:
-            sweeps, self.problem = {}, quoted(str(error))
+            sweeps, self.problem = {}, str(error)
         self._recorded = [
             Results(f"recorded {stem}", each.title, each, Origin.RECORDED) for stem, each in sweeps.items()
         ]

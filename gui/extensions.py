@@ -13,9 +13,8 @@ if TYPE_CHECKING:
     from .window import Window
 
 PACKAGES = (".charts", ".authoring", ".classroom")
-LATEST_MILLISECONDS = (
-    10_000  # if there is still no map; sooner would take a core from the first start's compiling
-)
+# If there is still no map by then. Sooner would take a core from the first start's compiling.
+LATEST_MILLISECONDS = 10_000
 TURN_SECONDS = 0.015
 
 

@@ -80,6 +80,7 @@ class Frame(QMainWindow):
         self.statusBar().setSizeGripEnabled(False)
 
         self._tabs = {place: _Tabs(usesScrollButtons=False) for place in Place}
+        self._tabs[Place.INSPECTOR].setTabBarAutoHide(True)  # it needs the height
         self.cards = {place: card(tabs) for place, tabs in self._tabs.items()}
         self.splitters: dict[str, QSplitter] = {}
         self._stage = QWidget()
@@ -119,7 +120,7 @@ class Frame(QMainWindow):
         width, height = self.width() - 4 * GAP, self.height() - 95
         launch, side = max(216, width // 8), min(max(490, width * 31 // 100), width * 2 // 5)
         bottom = max(225, height * 3 // 10)
-        inspector = max(135, (height - bottom) * 3 // 10)
+        inspector = max(160, (height - bottom) // 3)
         for name, sizes in {
             "rows": [height - bottom, bottom],
             "top": [launch, width - launch - side, side],

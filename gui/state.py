@@ -46,6 +46,7 @@ class State(QObject):
     recording_changed = Signal()
     selection_changed = Signal()
     overlay_changed = Signal()
+    headers_changed = Signal()  # on disk: an equal request no longer means the same code
     status_changed = Signal()  # error, stale, lagging, progress, busy
 
     def __init__(self, parent: QObject | None = None) -> None:

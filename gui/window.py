@@ -19,7 +19,8 @@ from . import theme
 from .extensions import Extensions
 from .frame import Frame, Place, card
 from .labels import ElidedLabel
-from .maps.panels import DataPanel, ThreadsPanel
+from .maps.data_panel import DataPanel
+from .maps.threads_panel import ThreadsPanel
 from .panels.code import CodeView
 from .panels.findings import FindingsPanel
 from .panels.gallery import Gallery

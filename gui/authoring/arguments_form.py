@@ -33,7 +33,9 @@ from warplens.model.expression import split_list
 from ..frame import Place
 from ..labels import plain_label
 from .argument_row import ArgumentRow
-from .document import Document, path_of
+from .document import Document
+from .origins import path_of
+from .rebuilding import Signature
 
 if TYPE_CHECKING:
     from ..window import Window
@@ -122,20 +124,26 @@ class ArgumentsForm(QScrollArea):
         return source.include_folders[:1] if path_of(self._document.lesson, source.name) else ()
 
     def _show(self) -> None:
-        document, choices = self._document, self._choices
+        document = self._document
         if document.choices is None:
             return
         self._show_count()
         signature = document.built.signature if document.built else None
-        names = [kernel.name for kernel in signature.kernels] if signature else []
-        slots = slots_of(signature.kernel) if signature else {}
+        self._show_kernels(signature)
+        self._show_arguments(signature)
+        self.defines.show_value(", ".join(document.source.defines))
+        self.folders.show_value("; ".join(document.source.include_folders[len(self._own_folders) :]))
+
+    def _show_kernels(self, signature: Signature | None) -> None:
+        choices, names = self._choices, [kernel.name for kernel in signature.kernels] if signature else []
         _offer(self.kernel, [*names, *(signature.left_out if signature else ())], choices.kernel)
         others = [name for name in names if name != choices.kernel]
-        _offer(
-            self.reference,
-            [_NO_REFERENCE, *dict.fromkeys(filter(None, [*others, choices.reference])), _FROM_FILE],
-            choices.reference or _NO_REFERENCE,
-        )
+        references = dict.fromkeys(filter(None, [*others, choices.reference]))
+        _offer(self.reference, [_NO_REFERENCE, *references, _FROM_FILE], choices.reference or _NO_REFERENCE)
+
+    def _show_arguments(self, signature: Signature | None) -> None:
+        document, choices = self._document, self._choices
+        slots = slots_of(signature.kernel) if signature else {}
         titles = {name: f"{slot.type} {slot.label}" for name, slot in slots.items()}
         titles |= {name: name for name in choices.arguments if name not in slots and signature}
         if titles != self._titles:
@@ -146,22 +154,14 @@ class ArgumentsForm(QScrollArea):
         guessed, refusal = still_guessed(request) if signature else [], str(document.refusal or "")
         own = still_from_launch(request) if signature else []
         for name, row in self.rows.items():
-            typed = (
-                choices.arguments.get(name)
-                if document.refusal or document.busy or name not in texts
-                else None
-            )
-            refused = bool(typed and re.search(rf"\b{re.escape(name)}\b", refusal.partition(":")[0]))
-            row.show_value(
-                typed or texts.get(name, ""),
-                name in guessed and not typed,
-                refused,
-                name in own and not typed,
-            )
+            unaccepted = document.refusal or document.busy or name not in texts
+            if unaccepted and (typed := choices.arguments.get(name)):
+                blamed = re.search(rf"\b{re.escape(name)}\b", refusal.partition(":")[0])
+                row.show_value(typed, refused=bool(blamed))
+            else:
+                row.show_value(texts.get(name, ""), name in guessed, own=name in own)
         for name, row in self.launch_rows.items():
             row.show_value(launch_texts(request)[name] if signature else "", name in guessed, own=name in own)
-        self.defines.show_value(", ".join(document.source.defines))
-        self.folders.show_value("; ".join(document.source.include_folders[len(self._own_folders) :]))
 
     def _show_count(self) -> None:
         state = self._window.state

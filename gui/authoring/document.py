@@ -4,47 +4,26 @@ import dataclasses
 import re
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from warplens.analysis.own_file import LAUNCH_FIELDS, Choices, unfinished_lesson
-from warplens.compiler.opening import read_source
 from warplens.model.errors import WarpLensError
 from warplens.model.lesson import Lesson
-from warplens.model.lesson_file import built_in_lessons
+from warplens.model.progress import IsCancelled
 from warplens.model.request import Override, Request
-from warplens.model.source import Source, read_text
+from warplens.model.source import Source
 
 from ..jobs import Jobs
+from .origins import saved_text
 from .rebuilding import Built, describe, rebuild
 
 if TYPE_CHECKING:
     from ..window import Window
 
 PAUSE_MILLISECONDS = 100
-
-
-def is_copy(lesson: Lesson) -> bool:
-    """Whether it is an edited built-in lesson, which has no folder of its own yet."""
-    return not lesson.built_in and any(lesson.folder == each.folder for each in built_in_lessons())
-
-
-def path_of(lesson: Lesson, name: str) -> Path | None:
-    """The user's own file that a source came from."""
-    if lesson.built_in or is_copy(lesson):
-        return None
-    folders = (lesson.folder,) if lesson.folder else lesson.sources[name].include_folders
-    return Path(folders[0], name) if folders and Path(folders[0], name).is_file() else None
-
-
-def text_on_disk(path: Path) -> str | None:
-    try:
-        return read_source(path).text if path.suffix.lower() == ".py" else read_text(path)
-    except WarpLensError:
-        return None
 
 
 class Document(QObject):
@@ -67,7 +46,7 @@ class Document(QObject):
         self._chosen = False  # whether the form was used
         self._jobs = Jobs(self)
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
-        self._pause.timeout.connect(self._apply)
+        self._pause.timeout.connect(self.compile_again)
         self._state.request_changed.connect(self.follow_request)
         window.busy_checks.append(lambda: self.busy)
         window.closing.connect(self._stop)
@@ -108,7 +87,7 @@ class Document(QObject):
             self._take(request.lesson)
             if self.choices is not None and request.variant.launches[0].kernel:
                 self._jobs.start(
-                    lambda stopped: describe(request, stopped), self._show_described, self._refuse
+                    lambda cancelled: describe(request, cancelled), self._show_described, self._refuse
                 )
 
     def open_source(
@@ -131,7 +110,7 @@ class Document(QObject):
             self._stop()
             self._window.tell(f"Compiling {source.name}…")
             self._jobs.start(
-                lambda stopped: rebuild(source, wanted, None, stopped), show, partial(show, None)
+                lambda cancelled: rebuild(source, wanted, None, cancelled), show, partial(show, None)
             )
 
     def open_lesson(self, request: Request) -> bool:
@@ -144,7 +123,7 @@ class Document(QObject):
         self.lesson, self._identity, self.sources = lesson, _identity(lesson), dict(lesson.sources)
         self.choices = None if lesson.folder else Choices()
         self.built, self.refusal, self._chosen = None, None, False
-        self.saved = {name: _saved_text(lesson, name) for name in lesson.sources}
+        self.saved = {name: saved_text(lesson, name) for name in lesson.sources}
         self.replaced.emit()
         self.changed.emit()
 
@@ -163,12 +142,12 @@ class Document(QObject):
         self.choices = choices
         if source:
             self.sources[source.name] = source
-        self._apply()
+        self.compile_again()
 
     def guess_again(self) -> None:
         if self.built:
             self.built = dataclasses.replace(self.built, guesses_hold=False)
-        self._apply()
+        self.compile_again()
 
     def mark_saved(self, names: list[str]) -> None:
         self.saved |= {name: self.sources[name].text for name in names}
@@ -183,18 +162,18 @@ class Document(QObject):
         self._pause.stop()
         self._jobs.drop()
 
-    def _apply(self) -> None:
+    def compile_again(self) -> None:
         self._pause.stop()
         if self.choices is None:
             self._show(self.request)
             return
         source, choices, last, earlier = self.source, self.choices, self.built, self._state.request
 
-        def work(stopped: Callable[[], bool]) -> Built:
+        def work(cancelled: IsCancelled) -> Built:
             if last or not earlier or not earlier.variant.launches[0].kernel:
-                return rebuild(source, choices, last, stopped)
-            described = describe(earlier, stopped)
-            return rebuild(source, described.choices, described, stopped)
+                return rebuild(source, choices, last, cancelled)
+            described = describe(earlier, cancelled)
+            return rebuild(source, described.choices, described, cancelled)
 
         self._jobs.start(work, self._show_built, self._show_uncompiled)
         self.changed.emit()
@@ -217,37 +196,25 @@ class Document(QObject):
         self.changed.emit()
 
     def _show_built(self, built: Built) -> None:
-        last, before, lesson = self.built, self.request, built.lesson
-        request = Request(lesson)
-        if last and last.choices.kernel == built.choices.kernel:
-            # The sliders and the launch's controls stay where they are, unless the form has just set them.
-            sizes = {
-                name: value
-                for name, value in before.sizes.items()
-                if name in lesson.sizes.keys() - self._reset
-            }
-            override = replace(
-                before.overrides.get(0, Override()), **dict.fromkeys(self._reset & {*LAUNCH_FIELDS})
-            )
-            overrides = {0: override} if override != Override() else {}
-            known = any(variant.name == before.variant_name for variant in lesson.variants)
-            request = Request(lesson, before.variant_name if known else "", sizes, overrides)
+        same_kernel = self.built is not None and self.built.choices.kernel == built.choices.kernel
+        request = self._with_controls_kept(built.lesson) if same_kernel else Request(built.lesson)
         self.built, self.choices, self.refusal, self._reset = built, built.choices, None, set()
         self._show(request)
-
         self._refuse(built.refusal)
+
+    def _with_controls_kept(self, lesson: Lesson) -> Request:
+        """The sliders and the launch's controls stay where they are, unless the form has just set them."""
+        before, kept = self.request, lesson.sizes.keys() - self._reset
+        sizes = {name: value for name, value in before.sizes.items() if name in kept}
+        cleared = dict.fromkeys(self._reset.intersection(LAUNCH_FIELDS))
+        override = replace(before.overrides.get(0, Override()), **cleared)
+        known = any(variant.name == before.variant_name for variant in lesson.variants)
+        overrides = {0: override} if override != Override() else {}
+        return Request(lesson, before.variant_name if known else "", sizes, overrides)
 
     def _show_uncompiled(self, error: WarpLensError) -> None:
         self._show(self.request)
         self._refuse(error)
-
-
-def _saved_text(lesson: Lesson, name: str) -> str | None:
-    for original in built_in_lessons():
-        if original.folder == lesson.folder:
-            return original.sources[name].text
-    path = path_of(lesson, name)
-    return text_on_disk(path) if path else None
 
 
 def _identity(lesson: Lesson) -> tuple[str, str]:

@@ -13,8 +13,9 @@ from warplens.model.errors import Cancelled
 
 from ..jobs import Jobs
 from ..labels import plain_label, plain_tip
-from .document import Document, is_copy, path_of
+from .document import Document
 from .find_bar import FindBar
+from .origins import is_copy, path_of
 
 if TYPE_CHECKING:
     from ..window import Window
@@ -63,8 +64,7 @@ class Editing(QObject):
         self._show_status()
 
     def _find(self) -> None:
-        if page := self._code.parentWidget():
-            self._window.show_panel(page)
+        self._window.show_code()
         self.find_bar.begin()
 
     def _take_text(self) -> None:
@@ -108,7 +108,8 @@ class Editing(QObject):
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             before = cursor.block().text()[: cursor.positionInBlock()]
             indent = before[: len(before) - len(before.lstrip())]
-            self._code.insertPlainText("\n" + indent + INDENT * before.rstrip().endswith("{"))
+            deeper = INDENT if before.rstrip().endswith("{") else ""
+            self._code.insertPlainText(f"\n{indent}{deeper}")
             self._code.ensureCursorVisible()
         elif event.key() == Qt.Key.Key_Tab and not cursor.hasSelection() and not event.modifiers():
             self._code.insertPlainText(INDENT)

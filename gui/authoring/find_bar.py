@@ -2,9 +2,9 @@
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QTextCursor, QTextDocument
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QPlainTextEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from ..labels import plain_label, set_role
+from ..labels import link_button, plain_label, set_role
 
 
 class FindBar(QWidget):
@@ -19,9 +19,7 @@ class FindBar(QWidget):
         row.addWidget(self.wanted, 1)
         row.addWidget(self.count)
         for title, answer in (("Previous", self._previous), ("Next", self._next), ("Close", self._end)):
-            button = QToolButton()
-            button.setText(title)
-            button.setProperty("role", "link")
+            button = link_button(title)
             button.clicked.connect(answer)
             row.addWidget(button)
         self.wanted.textEdited.connect(self._find_as_typed)
@@ -72,5 +70,6 @@ class FindBar(QWidget):
         self._editor.setTextCursor(start if found.isNull() else found)
         plain = text.toPlainText().lower()
         place = f"{plain.count(wanted.lower(), 0, found.selectionEnd())} of {plain.count(wanted.lower())}"
-        self.count.setText("" if not wanted else "none" if found.isNull() else place)
-        set_role(self.wanted, "error" if wanted and found.isNull() else "")
+        missed = bool(wanted) and found.isNull()
+        self.count.setText("none" if missed else wanted and place)
+        set_role(self.wanted, "error" if missed else "")

@@ -8,6 +8,7 @@ from .arguments_form import ArgumentsForm
 from .document import Document
 from .drafts import Drafts
 from .editing import Editing
+from .header_changes import HeaderChanges
 from .opening import Opening
 from .outside_changes import OutsideChanges
 from .probing import Probing
@@ -29,6 +30,7 @@ class Authoring(QObject):
         self.editing = Editing(window, document, self.saving.save_action)
         self.form = ArgumentsForm(window, document)
         self.outside_changes = OutsideChanges(window, document)
+        self.header_changes = HeaderChanges(window, document)
         self.drafts = Drafts(window, document)
         self.trust = Trust(window)
         self.probing = Probing(window)

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer
+from PySide6.QtCore import QObject
 
 from warplens.model.errors import WarpLensError
 from warplens.model.lesson_code import CODE_FILE
@@ -12,13 +12,12 @@ from warplens.model.lesson_file import LESSON_FILE, NOTES_FILE, load_lesson
 from warplens.model.request import Request
 
 from ..notice import Notice
-from .document import Document, is_copy, path_of, text_on_disk
+from .document import Document
+from .origins import is_copy, path_of, text_on_disk
+from .watching import Watcher
 
 if TYPE_CHECKING:
     from ..window import Window
-
-# Editors write in several steps, and some delete the file first.
-SETTLING_MILLISECONDS = 150
 
 
 class OutsideChanges(QObject):
@@ -28,15 +27,9 @@ class OutsideChanges(QObject):
         self.notice = Notice(window)
         self._sources: dict[str, Path] = {}
         self._companions: dict[Path, int | None] = {}  # the lesson's other files, and when each was written
-        self._watcher = QFileSystemWatcher(self)
-        self._settling = QTimer(self, singleShot=True, interval=SETTLING_MILLISECONDS)
-        self._watcher.fileChanged.connect(self._wait)
-        self._watcher.directoryChanged.connect(self._wait)
-        self._settling.timeout.connect(self._look)
+        self._watcher = Watcher(self)
+        self._watcher.disturbed.connect(self._look)
         document.replaced.connect(self._start)
-
-    def _wait(self) -> None:
-        self._settling.start()
 
     def _start(self) -> None:
         lesson = self._document.lesson
@@ -47,21 +40,10 @@ class OutsideChanges(QObject):
             Path(lesson.folder, name) for name in (LESSON_FILE, NOTES_FILE, CODE_FILE) if own_folder
         ]
         self._companions = {path: _written(path) for path in companions}
-        self._watch()
-
-    def _watch(self) -> None:
-        """A file that is replaced is no longer watched, so its folder is watched too."""
-        if watched := self._watcher.files() + self._watcher.directories():
-            self._watcher.removePaths(watched)
-        paths = {
-            each for path in (*self._sources.values(), *self._companions) for each in (path, path.parent)
-        }
-        if existing := [str(path) for path in paths if path.exists()]:
-            self._watcher.addPaths(existing)
+        self._watcher.watch([*self._sources.values(), *self._companions])
 
     def _look(self) -> None:
         document = self._document
-        self._watch()
         for name, path in self._sources.items():
             text = text_on_disk(path)
             if text is None or text == document.saved[name]:

@@ -55,11 +55,16 @@ class Probing(QObject):
     def _show(self, skipped_empty_grids: bool, result: Probe) -> None:
         if result.trace:
             self._state.set_request(result.trace.request)
-        text = "Among the sizes whose grid is not 0: " * skipped_empty_grids + result.summary
+        text = (
+            f"Among the sizes whose grid is not 0: {result.summary}"
+            if skipped_empty_grids
+            else result.summary
+        )
         answers: dict[str, Callable[[], object]] = {}
         if result.trace and has_empty_grid(result.trace):
             launches = result.trace.request.variant.launches
             rounded = any("//" in str(side) for launch in launches for side in launch.grid)
-            text += f" The grid is 0 there{' because it is rounded down' * rounded}, so it does not launch."
+            why = " because it is rounded down" if rounded else ""
+            text += f" The grid is 0 there{why}, so it does not launch."
             answers["Find the smallest that launches and fails"] = partial(self._start, True)
         self.notice.say(text, answers | {"Close": self.notice.hide}, "error" if result.trace else "good")

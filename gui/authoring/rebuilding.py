@@ -1,8 +1,6 @@
 """Makes a user's file into a lesson again after a change, keeping whatever still holds."""
 
-import functools
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -16,6 +14,7 @@ from warplens.compiler.launch_sites import launch_sites
 from warplens.model.errors import WarpLensError
 from warplens.model.lesson import Lesson
 from warplens.model.plan import make_plan
+from warplens.model.progress import IsCancelled
 from warplens.model.request import Request
 from warplens.model.source import Source
 
@@ -24,21 +23,10 @@ from warplens.model.source import Source
 class Signature:
     """A file's kernels and the chosen one, as they last compiled."""
 
-    source: Source
     kernels: tuple[Kernel, ...]
     kernel: Kernel
     left_out: tuple[str, ...]  # choosing one of these says why it cannot be run
-
-    @functools.cached_property
-    def basis(self) -> object:
-        """What guesses rest on. While it stays the same, an edit leaves the launch and the buffers alone."""
-        axes = set(re.findall(r"%(?:tid|ctaid)\.[xyz]|%envreg", entry_code(self.kernel)))
-        sites = [
-            (s.kernel, s.grid, s.block, s.shared_bytes, s.arguments, s.elements)
-            for s in launch_sites(self.source)
-        ]
-        dynamic = any(array.shape[:1] == (0,) for array in self.kernel.shared_arrays)
-        return self.kernel.name, self.kernel.parameters, axes, sites, dynamic
+    basis: object  # of the guesses: while it stays the same, an edit leaves the launch and the buffers alone
 
 
 @dataclass(frozen=True)
@@ -50,11 +38,9 @@ class Built:
     guesses_hold: bool = True
 
 
-def read_signature(
-    source: Source, name: str, last: Signature | None, stopped: Callable[[], bool]
-) -> Signature:
+def read_signature(source: Source, name: str, last: Signature | None, cancelled: IsCancelled) -> Signature:
     """The named kernel; the first if none is named; the one in its place if it was just renamed."""
-    kernels = find_kernels(source, stopped)
+    kernels = find_kernels(source, cancelled)
     names = [_bare(kernel.name) for kernel in kernels]
     if not name:
         kernel = kernels[0]
@@ -62,21 +48,31 @@ def read_signature(
         line = last.kernel.line
         kernel = min(kernels, key=lambda each: abs(each.line - line))
     else:
-        kernel = compile_kernel(source, name, cancelled=stopped)
-    return Signature(source, kernels, kernel, tuple(left_out_kernels(source)))
+        kernel = compile_kernel(source, name, cancelled=cancelled)
+    return Signature(kernels, kernel, tuple(left_out_kernels(source)), _basis(source, kernel))
 
 
-def describe(request: Request, stopped: Callable[[], bool]) -> Built:
+def _basis(source: Source, kernel: Kernel) -> object:
+    axes = set(re.findall(r"%(?:tid|ctaid)\.[xyz]|%envreg", entry_code(kernel)))
+    sites = [
+        (site.kernel, site.grid, site.block, site.shared_bytes, site.arguments, site.elements)
+        for site in launch_sites(source)
+    ]
+    dynamic = any(array.shape[:1] == (0,) for array in kernel.shared_arrays)
+    return kernel.name, kernel.parameters, axes, sites, dynamic
+
+
+def describe(request: Request, cancelled: IsCancelled) -> Built:
     """Takes over a user's file that was opened elsewhere, such as on the command line."""
     variant = request.lesson.variants[0]
     signature = read_signature(
-        request.lesson.sources[variant.source], variant.launches[0].kernel, None, stopped
+        request.lesson.sources[variant.source], variant.launches[0].kernel, None, cancelled
     )
     return Built(signature, choices_of(request.lesson), request.lesson)
 
 
-def rebuild(source: Source, choices: Choices, last: Built | None, stopped: Callable[[], bool]) -> Built:
-    signature = read_signature(source, choices.kernel, last.signature if last else None, stopped)
+def rebuild(source: Source, choices: Choices, last: Built | None, cancelled: IsCancelled) -> Built:
+    signature = read_signature(source, choices.kernel, last.signature if last else None, cancelled)
     if last and last.guesses_hold and choices == last.choices and signature.basis == last.signature.basis:
         return Built(signature, choices, replace(last.lesson, sources={source.name: source}))
     arguments, slots = choices.arguments, slots_of(signature.kernel)
@@ -89,7 +85,7 @@ def rebuild(source: Source, choices: Choices, last: Built | None, stopped: Calla
         arguments = {name: text for name, text in arguments.items() if name not in gone}
     choices = replace(choices, kernel=signature.kernel.name, arguments=arguments)
     try:
-        lesson = lesson_from_source(source, choices, stopped)
+        lesson = lesson_from_source(source, choices, cancelled)
         make_plan(Request(lesson))
     except WarpLensError as error:
         kept = replace(last.lesson, sources={source.name: source}) if last else unfinished_lesson(source)

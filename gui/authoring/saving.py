@@ -16,7 +16,8 @@ from warplens.model.lesson_saving import OtherLessonError, save_lesson
 from warplens.model.request import Request
 
 from ..notice import Notice
-from .document import Document, path_of, text_on_disk
+from .document import Document
+from .origins import path_of, text_on_disk
 
 if TYPE_CHECKING:
     from ..window import Window
@@ -131,7 +132,7 @@ def _write_like_before(path: Path, text: str) -> None:
                 f"{path} is not in UTF-8, and saving would spoil its accents. Save it as a lesson instead."
             )
         data = text.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode(errors="replace")
-        write_atomically(path, codecs.BOM_UTF8 * before.startswith(codecs.BOM_UTF8) + data)
+        write_atomically(path, codecs.BOM_UTF8 + data if before.startswith(codecs.BOM_UTF8) else data)
         path.chmod(mode)
     except OSError as error:
         raise WarpLensError(f"Cannot save {path}: {error.strerror}. Your edits are still here.") from None

@@ -47,10 +47,8 @@ def binned_colours(
     def total(values: np.ndarray) -> np.ndarray:
         return np.bincount(bins, values[known], height * width).reshape(height, width)
 
-    blocks, finished = (
-        np.bincount(bins, minlength=height * width).reshape(height, width),
-        total(activity.finished),
-    )
+    blocks = np.bincount(bins, minlength=height * width).reshape(height, width)
+    finished = total(activity.finished)
     working = total(activity.working) / np.maximum(blocks * activity.threads_per_block, 1)
     empty = blocks == 0
     if sampled and empty[:-1, :-1].sum() < FEW_GAPS * empty.size:

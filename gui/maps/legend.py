@@ -26,7 +26,7 @@ class Legend:
             if x and x + needed > width:
                 x, y = 0, y + self._row
             self._placed.append((key, QPointF(x, y)))
-            x += needed + self._swatch + 4 * bool(key.start)
+            x += needed + self._swatch + (4 if key.start else 0)
         self.height = y + self._row
 
     def _swatch_width(self, key: Key) -> float:
@@ -42,7 +42,7 @@ class Legend:
                 painter.drawText(QPointF(x, baseline), key.start)
                 x += self._metrics.horizontalAdvance(key.start) + 4
             width = self._swatch_width(key)
-            painter.drawText(QPointF(x + width + 4 * bool(width), baseline), key.label)
+            painter.drawText(QPointF(x + width + 4 if width else x, baseline), key.label)
             top = round(y + (self._row - self._swatch) / 2)
             self._paint_swatch(painter, key, QRectF(round(x), top, width, self._swatch))
 

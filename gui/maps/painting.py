@@ -30,7 +30,8 @@ FEW_CELLS = 300_000
 def paint_map(painter: QPainter, scene: Scene, camera: Camera, tiles: Tiles | None = None) -> None:
     """Without `tiles` it paints for a file, where a viewer would blur a small image."""
     few = scene.sheet.columns * scene.sheet.rows <= FEW_CELLS
-    span = camera.span(1 if few else 3 if scene.coarse else 1.5)
+    bin_pixels = 3 if scene.coarse else 1.5
+    span = camera.span(1 if few else bin_pixels)
     colours = (tiles or Tiles()).colours(scene, span)
     painter.save()
     painter.setClipRect(camera.covered, Qt.ClipOperation.IntersectClip)

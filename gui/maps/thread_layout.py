@@ -109,7 +109,7 @@ class ThreadLayout:
     def global_name(self, blocks: np.ndarray, threads: np.ndarray) -> list[str]:
         """blockIdx * blockDim + threadIdx, on the axes that the launch has."""
         sides = [blocks * threads for blocks, threads in zip(self.grid, self.block, strict=True)]
-        count = 3 if sides[2] > 1 else 2 if sides[1] > 1 else 1
+        count = max((axis for axis, side in enumerate(sides, 1) if side > 1), default=1)
         positions = zip(self.grid.position(blocks), self.block, self.block.position(threads), strict=True)
         axes = [(block * side + thread).tolist() for block, side, thread in positions][:count]
         return [",".join(map(str, position)) for position in zip(*axes, strict=True)]

@@ -1,7 +1,5 @@
 """The kernel's source. Clicking a line lights the threads that ran it."""
 
-from dataclasses import replace
-
 from msgspec import structs
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import (
@@ -15,6 +13,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
+from warplens.compiler.errors import CompileError
+from warplens.model.errors import WarpLensError
 from warplens.model.source import Source
 
 from .. import theme
@@ -31,6 +31,12 @@ def _tint(colour: str, strength: float) -> QColor:
     return tint
 
 
+def _lines_at_fault(error: WarpLensError) -> dict[int, str]:
+    diagnostics = error.diagnostics if isinstance(error, CompileError) else ()
+    errors = {each.line: each.message for each in diagnostics if each.severity == "error"}
+    return errors or {error.line or 0: str(error)}
+
+
 class CodeView(QPlainTextEdit):
     def __init__(self, state: State) -> None:
         super().__init__(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
@@ -42,7 +48,6 @@ class CodeView(QPlainTextEdit):
         self.tints: dict[int, QColor] = {}
         self.matches_trace = False  # whether the trace's line numbers are this text's
         self._state, self._source = state, Source("", "")
-        self._diagnostics: dict[int, str] = {}
         self._scrolled_for: object = None
         self._columns = 0
         self.gutter = Gutter(self, state)
@@ -66,7 +71,7 @@ class CodeView(QPlainTextEdit):
         runs = self.matches_trace and state.survey is not None and line in state.survey.line_threads
         chosen = line if runs and not (toggle and line == selection.line) else None
         if chosen != selection.line:
-            state.select(**vars(replace(selection, line=chosen, finding=None)))
+            state.select(selection.thread, selection.element, chosen)
 
     def reveal_line(self, line: int) -> None:
         block = self.document().findBlockByNumber(line - 1)
@@ -113,10 +118,10 @@ class CodeView(QPlainTextEdit):
     def _show_source(self) -> None:
         """Reloads only when the request's source changes, so that a slider cannot undo what was just typed."""
         request = self._state.request
-        source = request.lesson.sources[request.variant.source] if request else self._source
+        source = request.source if request else self._source
         before, self._source = self._source, source
         if (source.name, source.text) != (before.name, before.text) and source.text != self.toPlainText():
-            scrolled = self.verticalScrollBar().value() * (source.name == before.name)
+            scrolled = self.verticalScrollBar().value() if source.name == before.name else 0
             self._columns = max(map(len, source.text.splitlines()), default=0)
             self._make_room()
             self.loading = True
@@ -158,12 +163,8 @@ class CodeView(QPlainTextEdit):
 
     def _mark_lines(self) -> None:
         state, colours = self._state, theme.current()
-        tints: dict[int, QColor] = {}
-        problems = dict(self._diagnostics)
-        if error := state.error:
-            errors = [each for each in getattr(error, "diagnostics", ()) if each.severity == "error"]
-            problems |= {each.line: each.message for each in errors} or {error.line or 0: str(error)}
-        tints |= dict.fromkeys(problems, _tint(colours.faulting, 0.22))
+        problems = _lines_at_fault(state.error) if state.error else {}
+        tints = dict.fromkeys(problems, _tint(colours.faulting, 0.22))
         if self.matches_trace and state.trace:
             for finding in reversed(state.trace.findings):
                 chosen = finding is state.selection.finding

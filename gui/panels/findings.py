@@ -52,20 +52,18 @@ class FindingRow(QFrame):
 
     def show_finding(self, finding: Finding, phases: int) -> None:
         colours = theme.current()
-        by_kind = {"race": colours.racing, "unwritten-output": colours.unwritten}
-        colour = (
-            by_kind.get(finding.kind, colours.faulting) if finding.severity == "error" else colours.border
-        )
+        colour = colours.colour_of(finding.kind) if finding.severity == "error" else colours.border
         if colour != self._colour:
             self._colour = colour
             self._stripe.setStyleSheet(f"background: {colour}; border-radius: 2px")
         self.title.setText(finding.kind.replace("-", " ").capitalize())
-        lines = f"line{'s' * (len(finding.lines) > 1)} {', '.join(map(str, finding.lines))}"
-        parts = (
-            [finding.severity]
-            + [f"phase {finding.launch + 1}"] * (phases > 1)
-            + [lines] * bool(finding.lines)
-        )
+        parts: list[str] = [finding.severity]
+        if phases > 1:
+            parts.append(f"phase {finding.launch + 1}")
+        if finding.lines:
+            parts.append(
+                f"{'lines' if len(finding.lines) > 1 else 'line'} {', '.join(map(str, finding.lines))}"
+            )
         self._place.setText(" · ".join(parts))
         self.message.setText(finding.message)
         self.setAccessibleName(finding.message)
@@ -137,13 +135,15 @@ class FindingsPanel(QScrollArea):
         verdict, role = self._verdict()
         set_role(self.verdict, role)
         printed = "".join(launch.printed for launch in trace.launches) if trace else ""
-        cut = f"\n… and {len(printed) - MOST_PRINTED:,} more characters" * (len(printed) > MOST_PRINTED)
+        shown = printed[:MOST_PRINTED].rstrip("\n")
+        if len(printed) > MOST_PRINTED:
+            shown += f"\n… and {len(printed) - MOST_PRINTED:,} more characters"
         self.printed.setFont(theme.code_font())
         self._printed_title.setVisible(bool(printed))
         for label, text in (
             (self.verdict, verdict),
             (self.caution, state.survey.note if state.survey else ""),
-            (self.printed, printed[:MOST_PRINTED].rstrip("\n") + cut),
+            (self.printed, shown),
             (self.checked, trace.checked if trace and trace.progress == 1 else ""),
         ):
             label.setText(text)
@@ -169,11 +169,9 @@ class FindingsPanel(QScrollArea):
                 "No thread did anything illegal, but the result is wrong. Colour the Data map by error.",
                 "error",
             )
-        return (
-            ("✓ No errors in the sampled blocks.", "muted")
-            if trace.sampled
-            else ("✓ No errors found.", "good")
-        )
+        if trace.sampled:
+            return "✓ No errors in the sampled blocks.", "muted"
+        return "✓ No errors found.", "good"
 
     def _guesses(self) -> str:
         trace = self._state.trace
@@ -182,10 +180,12 @@ class FindingsPanel(QScrollArea):
         # A lesson never needs the guessing code.
         from warplens.analysis.own_file import still_from_launch, still_guessed
 
-        names = ", ".join(still_guessed(trace.request))
-        own = ", ".join(still_from_launch(trace.request))
-        warning = f"Guessed: {names}. A fault may be the guess's, not the kernel's." * bool(names)
-        return (f"From the file's launch: {own}. " * bool(own) + warning).strip()
+        sentences = []
+        if own := still_from_launch(trace.request):
+            sentences.append(f"From the file's launch: {', '.join(own)}.")
+        if guessed := still_guessed(trace.request):
+            sentences.append(f"Guessed: {', '.join(guessed)}. A fault may be the guess's, not the kernel's.")
+        return " ".join(sentences)
 
     def _choose(self, position: int) -> None:
         state = self._state

@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QPushButton, QVB
 
 from warplens.model.lesson import Lesson
 from warplens.model.request import Request
+from warplens.model.wording import counted
 
 from .. import theme
-from ..labels import counted, plain_label, quoted
+from ..labels import plain_label, quoted
 from ..maps.camera import Camera
 from ..maps.data_scene import DataScene
 from ..maps.painting import paint_map
@@ -29,13 +30,10 @@ class Thumbnail(QWidget):
         self._state = state
         self.setMinimumHeight(70)
         for signal in (state.trace_changed, state.survey_changed, state.status_changed):
-            signal.connect(self._redraw)
+            signal.connect(self.update)
 
     def sizeHint(self) -> QSize:
         return QSize(300, 260)
-
-    def _redraw(self) -> None:
-        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         state, colours = self._state, theme.current()
@@ -69,11 +67,8 @@ class LessonTile(QFrame):
         broken = sum(variant.broken for variant in lesson.variants)
         heading = QHBoxLayout()
         heading.addWidget(plain_label(f"{number}  {lesson.title}", "large"), 1)
-        heading.addWidget(
-            plain_label(
-                counted(len(lesson.variants), "variant") + f", {broken} broken" * bool(broken), "small"
-            )
-        )
+        variants = counted(len(lesson.variants), "variant")
+        heading.addWidget(plain_label(f"{variants}, {broken} broken" if broken else variants, "small"))
         summary = plain_label(lesson.summary, "muted", wrap=True)
         summary.setAlignment(Qt.AlignmentFlag.AlignTop)
         summary.setMinimumHeight(2 * summary.fontMetrics().lineSpacing())

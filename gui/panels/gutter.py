@@ -26,11 +26,12 @@ WASTEFUL = 1.5  # times the fewest sectors that the bytes need
 
 def compact(count: int, estimated: bool = False) -> str:
     """At most five characters."""
+    about = "≈" if estimated else ""
     if count < (1000 if estimated else 100_000):
-        return "≈" * estimated + str(count)
+        return f"{about}{count}"
     rounded = float(f"{count:.{2 if estimated else 3}g}")
     thousands = min(int(math.log10(rounded)) // 3, len(UNITS))
-    return "≈" * estimated + f"{rounded / 1000**thousands:g}{UNITS[thousands - 1]}"
+    return f"{about}{rounded / 1000**thousands:g}{UNITS[thousands - 1]}"
 
 
 def _cost(traffic: "LineTraffic") -> tuple[str, bool]:
@@ -114,7 +115,9 @@ class Gutter(QWidget):
         if traffic and traced:
             text, costly = _cost(traffic)
             painter.setPen(QColor(colours.hint_text if costly else colours.muted))
-            painter.drawText(QRectF(0, row.y(), memory, row.height()), RIGHT, "≈" * traced.sampled + text)
+            painter.drawText(
+                QRectF(0, row.y(), memory, row.height()), RIGHT, f"≈{text}" if traced.sampled else text
+            )
 
     def explain(self, line: int) -> str:
         facts = line_facts(self._state, line) if self._code.matches_trace else []

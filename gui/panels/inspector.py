@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from html import escape
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QUrl
@@ -11,16 +12,40 @@ from PySide6.QtWidgets import QTextBrowser
 from warplens.analysis.activity import ThreadState
 from warplens.model.finding import Element, ThreadId
 from warplens.model.geometry import WARP_SIZE
+from warplens.model.wording import counted
 
 from .. import theme
 from ..elements import Elements
-from ..labels import counted, quoted
+from ..labels import quoted
 from ..state import State
 from ..wording import HOW_TO_FILL_IN, STATE_WORDS, line_facts, short_number, thread_name
 
 FIRST_ACCESSES = 40
 LAST_ACCESSES = 20
-Row = tuple[str, str]
+EMPTY = (
+    "<p><b>INSPECTOR</b></p><p>Click a <b>thread</b> for its indices, variables, reads and writes; an "
+    "<b>element</b> for the thread that wrote it; or a <b>line</b> for the threads that ran it.</p>"
+)
+
+
+class Row(NamedTuple):
+    name: str  # without one, the text takes the whole width
+    html: str
+
+
+def _coloured(html: str, colour: str) -> str:
+    return f"<span style='color:{colour}'>{html}</span>"
+
+
+def _table(rows: list[Row]) -> str:
+    style = f"color:{theme.current().muted}; padding-right:10px; white-space:pre"
+    lines = (
+        f"<tr><td style='{style}'>{name}</td><td width='100%'>{html}</td></tr>"
+        if name
+        else f"<tr><td colspan='2'>{html}</td></tr>"
+        for name, html in rows
+    )
+    return f"<table cellspacing='0' cellpadding='1'>{''.join(lines)}</table>"
 
 
 class Inspector(QTextBrowser):
@@ -51,7 +76,7 @@ class Inspector(QTextBrowser):
         )
 
     def _show(self) -> None:
-        state, selection, muted = self._state, self._state.selection, theme.current().muted
+        state, selection = self._state, self._state.selection
         self._actions = []
         rows: list[Row] = []
         if state.launched and selection.element and selection.element.buffer in state.buffers:
@@ -59,21 +84,8 @@ class Inspector(QTextBrowser):
         if state.launched and selection.thread:
             rows += self._thread_rows(selection.thread)
         if state.launched and selection.line:
-            rows.append((f"line {selection.line}", "<br>".join(line_facts(state, selection.line))))
-        cells = (
-            f"<td style='color:{muted}; padding-right:10px; white-space:pre'>{name}</td><td width='100%'>{text}</td>"
-            if name
-            else f"<td colspan='2'>{text}</td>"
-            for name, text in rows
-        )
-        html = (
-            f"<table cellspacing='0' cellpadding='1'>{''.join(f'<tr>{each}</tr>' for each in cells)}</table>"
-        )
-        if not rows:
-            html = (
-                f"<p style='color:{muted}'>Click a <b>thread</b> for its indices, variables, reads and writes; an "
-                "<b>element</b> for the thread that wrote it; or a <b>line</b> for the threads that ran it.</p>"
-            )
+            rows.append(Row(f"line {selection.line}", "<br>".join(line_facts(state, selection.line))))
+        html = _table(rows) if rows else f"<div style='color:{theme.current().muted}'>{EMPTY}</div>"
         if html != self._html:
             self._html = html
             self.setHtml(html)
@@ -89,39 +101,35 @@ class Inspector(QTextBrowser):
         name = f"<b>{escape(buffer.name_of(element.index))}</b>"
         if not 0 <= element.index < buffer.size:
             where = f"{escape(buffer.name)} has {counted(buffer.size, 'element')}"
-            yield "", f"{name} <span style='color:{colours.error_text}'>is out of bounds</span>: {where}"
+            yield Row("", f"{name} {_coloured('is out of bounds', colours.error_text)}: {where}")
             return
         (value,) = elements.values(index).tolist()
         verdict = ""
         if elements.check and (row := elements.compared(index)[0]) >= 0:
-            verdict = f"<span style='color:{colours.good_text}'>{'right' if elements.final else 'ends right'}</span>"
+            verdict = _coloured("right" if elements.final else "ends right", colours.good_text)
             if elements.check.wrong[row]:
                 expected = short_number(elements.check.expected[row].item(), 7)
-                verdict = (
-                    f"<span style='color:{colours.error_text}'>wrong: it should end as {expected}</span>"
-                )
-        yield "", f"{name}{'' if value is None else f' = {short_number(value, 7)}'} &nbsp; {verdict}"
-        yield "written by", self._writer_text(elements, element)
+                verdict = _coloured(f"wrong: it should end as {expected}", colours.error_text)
+        yield Row("", f"{name}{'' if value is None else f' = {short_number(value, 7)}'} &nbsp; {verdict}")
+        yield Row("written by", self._writer_text(elements, element))
         if reader := elements.reader(element.index):
-            yield "read by", self._thread_link(reader, element)
+            yield Row("read by", self._thread_link(reader, element))
 
     def _writer_text(self, elements: Elements, element: Element) -> str:
         index = np.array([element.index])
         if (writer := elements.writer(element.index)) and elements.touches:
-            many = ", the last of several writes" * bool(elements.touches.writes(index)[0] > 1)
-            return (
-                self._thread_link(writer, element)
-                + many
-                + ", in a race" * bool(elements.touches.racing(index)[0])
-            )
+            parts = [self._thread_link(writer, element)]
+            if elements.writes(index)[0] > 1:
+                parts.append("the last of several writes")
+            if elements.touches.racing(index)[0]:
+                parts.append("in a race")
+            return ", ".join(parts)
         if (launch := elements.other_writing_launch(element.index)) is not None:
             return "no thread of this phase; see " + self._link(
                 f"phase {launch + 1}", partial(self._state.set_launch, launch)
             )
         if elements.unwritten(index)[0]:
-            return (
-                f"<span style='color:{theme.current().error_text}'>no thread, though one should have</span>"
-            )
+            return _coloured("no thread, though one should have", theme.current().error_text)
         return f"none of the sampled blocks. {HOW_TO_FILL_IN}" if elements.sampled else "no thread"
 
     def _thread_rows(self, thread: ThreadId) -> Iterator[Row]:
@@ -132,13 +140,13 @@ class Inspector(QTextBrowser):
         work = traced.activity.work(blocks, threads)[0]
         ran = f", {counted(int(work), 'instruction')}" if work >= 0 else ""
         warp, lane = divmod(thread.thread, WARP_SIZE)
-        yield "", f"<b>{thread_name(launch, thread).capitalize()}</b>: {doing}{ran}"
+        yield Row("", f"<b>{thread_name(launch, thread).capitalize()}</b>: {doing}{ran}")
         survey = state.details.survey_of(blocks)
         if survey and (variables := survey.variables(thread)):
             # Each loop has its own counter, and several loops often run over the same values.
             texts = dict.fromkeys(map(str, variables))
-            yield "variables", ",&nbsp; ".join(escape(each).replace(" ", "&nbsp;") for each in texts)
-        yield (
+            yield Row("variables", ",&nbsp; ".join(escape(each).replace(" ", "&nbsp;") for each in texts))
+        yield Row(
             "indices",
             f"threadIdx {launch.block.position(thread.thread)}, blockIdx {launch.grid.position(thread.block)}, "
             f"warp&nbsp;{warp}, lane&nbsp;{lane}",
@@ -148,7 +156,7 @@ class Inspector(QTextBrowser):
     def _access_rows(self, thread: ThreadId) -> Iterator[Row]:
         state, recording = self._state, self._state.recording
         if recording is None or recording.block != thread.block:
-            yield "memory", escape(quoted(str(state.detail_error or "Following this block…")))
+            yield Row("memory", escape(quoted(str(state.detail_error or "Following this block…"))))
             return
         accesses = recording.accesses(thread.thread)
         skipped = max(len(accesses) - FIRST_ACCESSES - LAST_ACCESSES, 0)
@@ -164,13 +172,13 @@ class Inspector(QTextBrowser):
                 if each.kind == kind
             ]
             if links:
-                yield title, ",&nbsp; ".join(links)
+                yield Row(title, ",&nbsp; ".join(links))
         if skipped:
-            yield (
+            yield Row(
                 "and",
                 f"{skipped:,} more accesses, between the first {FIRST_ACCESSES} and the last {LAST_ACCESSES}",
             )
         if recording.truncated:
-            yield "note", "This block runs too long to record whole, so later accesses are missing."
+            yield Row("note", "This block runs too long to record whole, so later accesses are missing.")
         elif not shown:
-            yield "memory", "It neither read nor wrote."
+            yield Row("memory", "It neither read nor wrote.")

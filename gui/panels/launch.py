@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QScrollArea, QSizePolicy, 
 from warplens.model.device import BrokenLimit, broken_limits
 from warplens.model.plan import Launch
 from warplens.model.request import Override
+from warplens.model.wording import counted
 
 from .. import theme
-from ..labels import ElidedLabel, counted, link_button, plain_label, plain_tip, set_role
+from ..labels import ElidedLabel, link_button, plain_label, plain_tip, set_role
 from ..state import State
 from ..wording import origin_of
 from .number_box import NumberBox
@@ -59,23 +60,24 @@ class LaunchControl(QWidget):
         self.problem.setText("\n".join(messages))
         self.problem.setVisible(bool(messages))
         self.follow.setVisible(overruled)
+        role = "" if overruled else "following"
         for box in self.boxes:
-            set_role(box, "error" if messages else "" if overruled else "following")
+            set_role(box, "error" if messages else role)
         if launch is None:
             return
         value = getattr(launch, self._field)
         numbers = list(value) if self._unit else [value]
-        crowded, symbols = (
-            sum(len(str(number)) for number in numbers) > ROOM_FOR_DIGITS,
-            NumberBox.ButtonSymbols,
-        )
+        crowded = sum(len(str(number)) for number in numbers) > ROOM_FOR_DIGITS
+        symbols = NumberBox.ButtonSymbols
         for position, (box, number) in enumerate(zip(self.boxes, numbers, strict=True)):
             box.show_number(number)
             if self._unit and not any(each.hasFocus() for each in self.boxes):
                 self._sides.setStretch(2 * position + 1, len(str(number)) + (2 if crowded else 4))
                 box.setButtonSymbols(symbols.NoButtons if crowded else symbols.UpDownArrows)
         words = [counted(value.volume, self._unit)] if self._unit else []
-        self._total.setText(", ".join(words + [origin] * bool(origin and not overruled)))
+        if origin and not overruled:
+            words.append(origin)
+        self._total.setText(", ".join(words))
         self.setToolTip("Set by you" if overruled else "Follows the sizes until you set it")
 
     def _overrule(self, axis: str, number: int) -> None:
@@ -106,7 +108,7 @@ class ShareBar(QWidget):
                     (racing, colours.racing),
                     (counts.faulting, colours.faulting),
                 ):
-                    width = max(self.width() * count / counts.launched, 2.0 * bool(count))
+                    width = max(self.width() * count / counts.launched, 2 if count else 0)
                     painter.fillRect(
                         QRectF(min(x, self.width() - width), 0, width, self.height()), QColor(colour)
                     )
@@ -122,7 +124,6 @@ class LaunchPanel(QWidget):
         self.phases.setAccessibleName("Phase")
         self.phases.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.phases.activated.connect(state.set_launch)
-        self.extra = QVBoxLayout()
         self.sizes = SizesForm(state)
         self.controls = {
             "block": LaunchControl(state, "block", "block", "thread"),
@@ -139,7 +140,6 @@ class LaunchPanel(QWidget):
         rows = QVBoxLayout(form)
         rows.setContentsMargins(6, 4, 6, 2)
         rows.setSpacing(7)
-        rows.addLayout(self.extra)
         for widget in (self.sizes, self.phases, *self.controls.values()):
             rows.addWidget(widget)
         rows.addStretch()
@@ -167,10 +167,8 @@ class LaunchPanel(QWidget):
         assert state.request
         launches = state.plan.launches if state.plan else ()
         launch = launches[state.launch] if launches else None
-        override, broken = (
-            state.request.overrides.get(state.launch, Override()),
-            broken_limits(launch) if launch else [],
-        )
+        override = state.request.overrides.get(state.launch, Override())
+        broken = broken_limits(launch) if launch else []
         for field, control in self.controls.items():
             overruled = getattr(override, field) is not None
             control.show_launch(launch, overruled, origin_of(field, state.request.lesson), broken)
@@ -189,8 +187,8 @@ class LaunchPanel(QWidget):
         traced = self._state.launch_trace
         if traced and self._state.launched:
             self.count.setText(str(traced.threads))
-            about = "about " * traced.sampled
-            self._lanes.setText(f"{about}{traced.lane_use:.0%} of warp lanes in use".capitalize())
+            about = "About " if traced.sampled else ""
+            self._lanes.setText(f"{about}{traced.lane_use:.0%} of warp lanes in use")
             self._lanes.setToolTip(
                 plain_tip("A warp issues each instruction for 32 lanes. This share had a thread to run.")
             )

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QRectF, QSize
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from warplens.model.finding import Element, Finding, ThreadId
@@ -13,7 +13,7 @@ from warplens.model.geometry import WARP_SIZE
 
 from .. import theme
 from ..labels import ElidedLabel, empty_label, link_button, plain_label
-from ..maps.strokes import pixel_font
+from ..maps.page import page
 from ..picture import Picture
 from ..state import State
 from .memory_drawing import MemoryDrawing
@@ -41,10 +41,8 @@ class MemoryPanel(QWidget):
         self._listed: tuple[object, ...] = ()
         self.summary, self.about = ElidedLabel(role="strong"), ElidedLabel(role="muted")
         self.empty, self._count = empty_label(), plain_label(role="small")
-        self.earlier, self.later = (
-            link_button("◀", "The warp's previous request"),
-            link_button("▶", "Its next request"),
-        )
+        self.earlier = link_button("◀", "The warp's previous request")
+        self.later = link_button("▶", "Its next request")
         self._canvas = QWidget()
         heading = QHBoxLayout()
         heading.addWidget(self.summary, 1)
@@ -116,9 +114,10 @@ class MemoryPanel(QWidget):
         self.empty.setVisible(request is None)
         if request and recording and traced:
             self.summary.setText(request.summary[:1].upper() + request.summary[1:])
+            buffer = f"shared {request.buffer}" if request.shared else request.buffer
             self.about.setText(
                 f"Line {request.line}: warp {request.warp} of block {traced.launch.grid.name_of(recording.block)} "
-                f"{VERBS[request.kind]} {'shared ' * request.shared}{request.buffer}, {request.size} B a lane"
+                f"{VERBS[request.kind]} {buffer}, {request.size} B a lane"
             )
             self._count.setText(f"request {self._position + 1:,} of {len(self._requests):,}")
             self.earlier.setEnabled(self._position > 0)
@@ -126,10 +125,8 @@ class MemoryPanel(QWidget):
         self.update()
 
     def _drawing(self, request: "WarpRequest") -> MemoryDrawing:
-        thread, area = (
-            self._state.selection.thread,
-            QRectF(self._canvas.geometry().translated(self._content.pos())),
-        )
+        thread = self._state.selection.thread
+        area = QRectF(self._canvas.geometry().translated(self._content.pos()))
         return MemoryDrawing(
             request, area.adjusted(0, 1, 0, 0), theme.current(), thread.thread % WARP_SIZE if thread else None
         )
@@ -151,18 +148,8 @@ class MemoryPanel(QWidget):
                     state.select(thread, Element(request.buffer, index), state.selection.line)
 
     def _paint_page(self, painter: QPainter, area: QRectF) -> None:
-        request, colours = self.request, theme.LIGHT
+        request = self.request
         if request is None:
             return
-        painter.save()
-        painter.fillRect(area, QColor(colours.panel))
-        painter.translate(area.topLeft())
-        zoom = min(area.width() / PAGE_SIZE.width(), area.height() / PAGE_SIZE.height())
-        painter.scale(zoom, zoom)
-        page = QRectF(0, 0, area.width() / zoom, area.height() / zoom).adjusted(18, 16, -18, -14)
-        for label, font, top in ((self.summary, pixel_font(16, True), 0), (self.about, pixel_font(12), 24)):
-            painter.setFont(font)
-            painter.setPen(QColor(colours.muted if top else colours.text))
-            painter.drawText(page.adjusted(0, top, 0, 0), Qt.AlignmentFlag.AlignLeft, label.text())
-        MemoryDrawing(request, page.adjusted(0, 54, 0, 0), colours, None).paint(painter)
-        painter.restore()
+        with page(painter, area, PAGE_SIZE, self.summary.text(), self.about.text()) as inner:
+            MemoryDrawing(request, inner.adjusted(0, 8, 0, 0), theme.LIGHT, None).paint(painter)

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPainterPath, QPen
 
+from warplens.model.device import BANK_BYTES, BANKS, SECTOR_BYTES
 from warplens.model.geometry import WARP_SIZE
 
 from ..maps.pixels import ink_on
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from warplens.analysis.requests import WarpRequest
 
 CENTRE = Qt.AlignmentFlag.AlignCenter
-SECTOR_BYTES = BANKS = 32
-WORD_BYTES = 4
 
 
 class MemoryDrawing:
@@ -112,14 +111,12 @@ class MemoryDrawing:
     def _paint_banks(self, painter: QPainter) -> dict[int, tuple[QPointF, str]]:
         """A bank serves one word at a time. It shows how many different words it is asked for."""
         request, theme, area = self._request, self._theme, self._area
-        first = request.offsets[request.legal] // WORD_BYTES
-        words = np.unique(first[:, None] + np.arange(max(request.size // WORD_BYTES, 1)))
+        first = request.offsets[request.legal] // BANK_BYTES
+        words = np.unique(first[:, None] + np.arange(max(request.size // BANK_BYTES, 1)))
         asked = np.bincount(words % BANKS, minlength=BANKS).tolist()
         top = area.bottom() - self._line - self._box
-        colours = [
-            theme.idle if not count else theme.waiting if request.conflicts and count > 1 else theme.working
-            for count in asked
-        ]
+        crowded = theme.waiting if request.conflicts else theme.working
+        colours = [(theme.idle, theme.working, crowded)[min(count, 2)] for count in asked]
         for bank, count in enumerate(asked):
             box = self.lane_box(bank).translated(0, top - area.top())
             painter.fillRect(box, QColor(colours[bank]))
@@ -132,7 +129,7 @@ class MemoryDrawing:
                     QRectF(box.center().x() - 20, box.bottom(), 40, self._line), CENTRE, str(bank)
                 )
         self._name_row(painter, "banks", top)
-        banks = {lane: offset // WORD_BYTES % BANKS for lane, offset in self._accesses()}
+        banks = {lane: offset // BANK_BYTES % BANKS for lane, offset in self._accesses()}
         return {
             lane: (QPointF(self.lane_box(bank).center().x(), top), colours[bank])
             for lane, bank in banks.items()

@@ -56,9 +56,8 @@ class Pickers(QWidget):
         if request is None:
             return
         lesson = request.lesson
-        if (
-            listed := (lesson.name, lesson.title, lesson.built_in, lesson.variants, theme.current())
-        ) != self._listed:
+        listed = lesson.name, lesson.title, lesson.built_in, lesson.variants, theme.current()
+        if listed != self._listed:
             self._listed = listed
             self._list(lesson)
         names = [each.name for each in self._built_in]
@@ -68,12 +67,14 @@ class Pickers(QWidget):
     def _list(self, shown: Lesson) -> None:
         role = Qt.ItemDataRole
         self.lesson.clear()
-        for position, lesson in enumerate(self._built_in + [shown] * (not shown.built_in)):
+        for position, lesson in enumerate(self._built_in if shown.built_in else [*self._built_in, shown]):
             self.lesson.addItem(lesson.title or lesson.name)
             self.lesson.setItemData(position, plain_tip(lesson.summary), role.ToolTipRole)
         self.variant.clear()
         for position, variant in enumerate(shown.variants):
-            self.variant.addItem(variant.name + "  ✗ broken" * variant.broken, variant.name)
+            self.variant.addItem(
+                f"{variant.name}  ✗ broken" if variant.broken else variant.name, variant.name
+            )
             self.variant.setItemData(position, plain_tip(variant.summary), role.ToolTipRole)
             if variant.broken:
                 self.variant.setItemData(position, QColor(theme.current().error_text), role.ForegroundRole)

@@ -84,6 +84,21 @@ def test_an_outside_change_reloads_but_never_overwrites_edits(user, program, qtb
     assert user.window.code.toPlainText() == text
 
 
+def test_a_local_header_is_followed_as_it_changes_goes_and_returns(user, program, qtbot):
+    header = program.with_name("parts") / "factor.cuh"
+    header.parent.mkdir()
+    header.write_text("#define FACTOR 2")
+    program.write_text('#include "parts/factor.cuh"\n' + program.read_text().replace("2 * src[i]", "FACTOR"))
+    user.open(program)
+    header.write_text("#define FACTOR 3")
+    qtbot.waitUntil(lambda: user.state.trace.buffers["dst"][0] == 3, timeout=60_000)
+    header.unlink()
+    qtbot.waitUntil(lambda: "factor.cuh" in str(user.state.error), timeout=60_000)
+    header.write_text("#define FACTOR 2")
+    qtbot.waitUntil(lambda: user.state.trace.buffers["dst"][0] == 2, timeout=60_000)
+    assert not user.authoring.document.unsaved
+
+
 def test_typing_that_is_discarded_at_once_leaves_the_editor(user):
     request = user.state.request
     user.retype("i < n", "i <= n", wait=False)

@@ -1,0 +1,37 @@
+"""Where a lesson's sources came from, and what is there now."""
+
+from pathlib import Path
+
+from warplens.compiler.opening import read_source
+from warplens.model.errors import WarpLensError
+from warplens.model.lesson import Lesson
+from warplens.model.lesson_file import built_in_lessons
+from warplens.model.source import read_text
+
+
+def is_copy(lesson: Lesson) -> bool:
+    """Whether it is an edited built-in lesson, which has no folder of its own yet."""
+    return not lesson.built_in and any(lesson.folder == each.folder for each in built_in_lessons())
+
+
+def path_of(lesson: Lesson, name: str) -> Path | None:
+    """The user's own file that a source came from."""
+    if lesson.built_in or is_copy(lesson):
+        return None
+    folders = (lesson.folder,) if lesson.folder else lesson.sources[name].include_folders
+    return Path(folders[0], name) if folders and Path(folders[0], name).is_file() else None
+
+
+def text_on_disk(path: Path) -> str | None:
+    try:
+        return read_source(path).text if path.suffix.lower() == ".py" else read_text(path)
+    except WarpLensError:
+        return None
+
+
+def saved_text(lesson: Lesson, name: str) -> str | None:
+    for original in built_in_lessons():
+        if original.folder == lesson.folder:
+            return original.sources[name].text
+    path = path_of(lesson, name)
+    return text_on_disk(path) if path else None

@@ -56,19 +56,22 @@ def pause(seconds: float) -> None:
 
 def first_map() -> None:
     """Runs in a process of its own, through the same code as `warplens` with no arguments."""
-    from warplens.gui.maps.view import MapView
+    from warplens.gui import app
 
     from warplens.cli import main
 
-    paint = MapView.paintEvent
+    make_window = app.make_window
 
-    def paint_and_leave(view: Any, event: Any) -> None:
-        paint(view, event)
-        if view.scene:
-            print(time.time(), flush=True)
-            os._exit(0)
+    def leave() -> None:
+        print(time.time(), flush=True)
+        os._exit(0)
 
-    MapView.paintEvent = paint_and_leave
+    def make_watched_window(*arguments: Any) -> Any:
+        window = make_window(*arguments)
+        window.threads.map.painted.connect(leave)
+        return window
+
+    app.make_window = make_watched_window
     os.environ.setdefault("DISPLAY", "off-screen")
     sys.argv = ["warplens"]
     main()

@@ -84,9 +84,11 @@ def make_window(request: Request | None, settings: Settings) -> "Window":
 def open_window(
     request: Request | None, screenshot: Path | None = None, size: tuple[int, int] | None = None
 ) -> int:
+    gc.disable()  # until the first map, collecting would only walk the modules as they are loaded
     app = application()
     # A screenshot looks the same on every machine, and leaves the user's settings alone.
     window = make_window(request, Settings.unsaved() if screenshot else Settings())
+    window.extensions.started.connect(_collect_from_now_on)
     if size or screenshot:
         window.resize(QSize(*(size or (1366, 768))))
     window.show()
@@ -96,6 +98,11 @@ def open_window(
     _close_on_signals(window)
     app.exec()
     return _leave(0)
+
+
+def _collect_from_now_on() -> None:
+    gc.freeze()
+    gc.enable()
 
 
 def wait_until_settled(window: "Window") -> None:

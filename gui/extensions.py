@@ -19,6 +19,7 @@ TURN_SECONDS = 0.015
 
 
 class Extensions(QObject):
+    started = Signal()  # the first map is on the screen, or is not going to be
     installed = Signal()
     _imported = Signal()
 
@@ -41,6 +42,8 @@ class Extensions(QObject):
         QTimer.singleShot(LATEST_MILLISECONDS, self, self._start)
 
     def install_now(self) -> None:
+        self._started = True
+        self.started.emit()
         while self._waiting:
             self._install_next()
 
@@ -51,6 +54,7 @@ class Extensions(QObject):
     def _start(self) -> None:
         if not self._started:
             self._started = True
+            QTimer.singleShot(0, self, self.started.emit)
             QTimer.singleShot(0, self, self._build_classes)
 
     def _build_classes(self) -> None:

@@ -61,6 +61,7 @@ class Window(Frame):
         self.findings.chosen.connect(self.show_code)
         self.findings.code_in_view = self.code.isVisible
         self.notes.link_clicked.connect(self.follow_link)
+        self.extensions.started.connect(self.code.start_highlighting)
         self.extensions.installed.connect(self._finish_menus)
         self.closing.connect(self._wind_down)
         state.request_changed.connect(self._show_titles)

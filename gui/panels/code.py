@@ -8,6 +8,7 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QResizeEvent,
+    QSyntaxHighlighter,
     QTextCursor,
     QTextFormat,
 )
@@ -20,7 +21,6 @@ from warplens.model.source import Source
 from .. import theme
 from ..state import State
 from .gutter import Gutter
-from .highlighting import Highlighter
 
 TYPE_SHARES = (1.08, 1.0, 0.92, 0.84)
 
@@ -51,7 +51,7 @@ class CodeView(QPlainTextEdit):
         self._scrolled_for: object = None
         self._columns = 0
         self.gutter = Gutter(self, state)
-        self._highlighter = Highlighter(self.document())
+        self._highlighter: QSyntaxHighlighter | None = None
         self.updateRequest.connect(self._update_gutter)
         self.blockCountChanged.connect(self._make_room)
         self.textChanged.connect(self._compare_with_trace)
@@ -79,10 +79,18 @@ class CodeView(QPlainTextEdit):
         if block.isValid() and not 0 <= row.top() <= self.viewport().height() - self.fontMetrics().height():
             self.verticalScrollBar().setValue(line - 1 - self.verticalScrollBar().pageStep() // 2)
 
+    def start_highlighting(self) -> None:
+        """Pygments is slow to load, so it waits for the first map."""
+        from .highlighting import Highlighter
+
+        self._highlighter = Highlighter(self.document())
+        self._restyle()
+
     def _restyle(self) -> None:
-        self.loading = True
-        self._highlighter.rehighlight()
-        self.loading = False
+        if self._highlighter:
+            self.loading = True
+            self._highlighter.rehighlight()
+            self.loading = False
         self._make_room()
         self.tints = {}
         self._mark_lines()

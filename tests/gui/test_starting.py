@@ -19,14 +19,17 @@ QTimer.singleShot(int(sys.argv[1]), QApplication.closeAllWindows)
 sys.exit(app.open_window(warplens.load("triangle:oversized", n=2000, m=20000)))
 """
 
-UNBUILT_WHEN_IMPORTING = """
-import os
+AFTER_THE_FIRST_MAP = """
+import gc, os, sys
 from PySide6 import QtGui, QtWidgets
-from warplens.gui import app, extensions
+from warplens.gui import app, extensions, window
 
 def report(self):
-    os._exit(sum(name not in vars(module) for module, name in ((QtGui, "QPdfWriter"), (QtWidgets, "QWizard"))))
+    built = "QPdfWriter" in vars(QtGui) and "QWizard" in vars(QtWidgets)
+    print(built, early, "pygments" in sys.modules, gc.isenabled(), flush=True)
+    os._exit(0)
 
+early = "pygments" in sys.modules
 extensions.Extensions._import = report
 app.open_window(None)
 """
@@ -92,7 +95,9 @@ def test_quitting_during_work_exits_cleanly(tmp_path, milliseconds):
     assert "Traceback" not in finished.stderr
 
 
-def test_no_qt_class_is_left_for_the_importing_thread_to_build(tmp_path):
+def test_what_waits_for_the_first_map_is_done_before_the_importing_thread_starts(tmp_path):
     environment = os.environ | {"WARPLENS_STATE": str(tmp_path), "QT_QPA_PLATFORM": "offscreen"}
-    ended = subprocess.run([sys.executable, "-c", UNBUILT_WHEN_IMPORTING], env=environment, timeout=60)
-    assert ended.returncode == 0
+    printed = subprocess.check_output(
+        [sys.executable, "-c", AFTER_THE_FIRST_MAP], env=environment, timeout=60
+    )
+    assert printed.split() == [b"True", b"False", b"True", b"True"]

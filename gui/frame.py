@@ -118,7 +118,7 @@ class Frame(QMainWindow):
     def reset_layout(self) -> None:
         """The code gets the width that its lines need, and a larger window's spare room goes to the maps."""
         width, height = self.width() - 4 * GAP, self.height() - 95
-        launch, side = max(216, width // 8), min(max(490, width * 31 // 100), width * 2 // 5)
+        launch, side = max(216, width // 8), min(max(506, width * 31 // 100), width * 2 // 5)
         bottom = max(225, height * 3 // 10)
         inspector = max(160, (height - bottom) // 3)
         for name, sizes in {

@@ -25,9 +25,6 @@ class PlainLabel(QLabel):
         super().setText(quoted(text))
 
 
-plain_label = PlainLabel
-
-
 class ElidedLabel(PlainLabel):
     """Takes whatever width is left, and ends in … where that is too little."""
 
@@ -47,7 +44,7 @@ class ElidedLabel(PlainLabel):
 
 def empty_label(text: str = "") -> QLabel:
     """What a panel shows in place of its contents: why it is empty, and what to do next."""
-    label = plain_label(text, "muted", wrap=True)
+    label = PlainLabel(text, "muted", wrap=True)
     label.setAlignment(Qt.AlignmentFlag.AlignCenter)
     label.setMargin(12)
     return label

@@ -6,14 +6,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
 
 from .frame import Frame
-from .labels import plain_label, set_role
+from .labels import PlainLabel, set_role
 
 
 class Notice(QFrame):
     def __init__(self, window: Frame) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.label = plain_label(wrap=True)
+        self.label = PlainLabel(wrap=True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons: dict[str, QPushButton] = {}
         self._row = QHBoxLayout(self)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QToolButton, QWidget
 
-from ..labels import plain_label, plain_tip, set_role
+from ..labels import PlainLabel, plain_tip, set_role
 
 
 class ArgumentRow(QWidget):
@@ -17,9 +17,9 @@ class ArgumentRow(QWidget):
         self.edit = QLineEdit()
         self.edit.setAccessibleName(title)
         self.edit.setToolTip(plain_tip(advice))
-        self.mark = plain_label("guessed", "hint")
+        self.mark = PlainLabel("guessed", "hint")
         self.mark.hide()
-        label = plain_label(title, "muted")
+        label = PlainLabel(title, "muted")
         label.setToolTip(plain_tip(title))
         label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         grid = QGridLayout(self)

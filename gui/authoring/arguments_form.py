@@ -31,7 +31,7 @@ from warplens.model.errors import WarpLensError
 from warplens.model.expression import split_list
 
 from ..frame import Place
-from ..labels import plain_label
+from ..labels import PlainLabel
 from .argument_row import ArgumentRow
 from .document import Document
 from .origins import path_of
@@ -59,7 +59,7 @@ class ArgumentsForm(QScrollArea):
         if edit := self.kernel.lineEdit():
             edit.returnPressed.connect(lambda: self._choose_kernel(self.kernel.currentText()))
         self.reference.activated.connect(self._choose_reference)
-        self.count = plain_label(role="strong", wrap=True)
+        self.count = PlainLabel(role="strong", wrap=True)
         self.rows: dict[str, ArgumentRow] = {}
         self._titles: dict[str, str] = {}
         self.launch_rows = {
@@ -96,7 +96,7 @@ class ArgumentsForm(QScrollArea):
         column.addLayout(self._parameters)
         for widget in (
             *self.launch_rows.values(),
-            plain_label("check against", "muted"),
+            PlainLabel("check against", "muted"),
             self.reference,
             self.defines,
             self.folders,
@@ -166,7 +166,7 @@ class ArgumentsForm(QScrollArea):
     def _show_count(self) -> None:
         state = self._window.state
         if state.trace and not state.stale:
-            self.count.setText(str(state.trace.threads))
+            self.count.setText(str(state.trace.threads) if state.launched else "No thread runs")
         elif state.error:
             self.count.setText("Not launched")
 

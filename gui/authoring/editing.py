@@ -12,7 +12,7 @@ from warplens.compiler.nvrtc import nvrtc_problem
 from warplens.model.errors import Cancelled
 
 from ..jobs import Jobs
-from ..labels import plain_label, plain_tip
+from ..labels import PlainLabel, plain_tip
 from .document import Document
 from .find_bar import FindBar
 from .origins import is_copy, path_of
@@ -30,7 +30,7 @@ class Editing(QObject):
         self._problem = ""
         self._warmed_up = False
         self.find_bar = FindBar(window.code)
-        self.status = plain_label(role="small", wrap=True)
+        self.status = PlainLabel(role="small", wrap=True)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         find = QAction("Find in the code…", self, shortcut=QKeySequence(QKeySequence.StandardKey.Find))
         find.setIconText("Find")

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from ..labels import link_button, plain_label, set_role
+from ..labels import PlainLabel, link_button, set_role
 
 
 class FindBar(QWidget):
@@ -13,7 +13,7 @@ class FindBar(QWidget):
         self._editor = editor
         self.wanted = QLineEdit(placeholderText="Find")
         self.wanted.setAccessibleName("Find in the code")
-        self.count = plain_label(role="small")
+        self.count = PlainLabel(role="small")
         row = QHBoxLayout(self)
         row.setContentsMargins(4, 2, 2, 0)
         row.addWidget(self.wanted, 1)

@@ -92,13 +92,17 @@ class DataPanel(MapPanel):
             return
         if cell := scene.accessed_cell():
             self._followed = True
+            self._forget_blocks()
             self.map.reveal(scene.elements.sampled, cell)
 
     def _follow_blocks(self, blocks: np.ndarray) -> None:
         """In a sampled launch, turns to the elements of the blocks in view, as soon as any are known."""
         scene, by_reader, selection = self.map.scene, self._by_reader, self.state.selection
         sampled = isinstance(scene, DataScene) and scene.elements.sampled
-        if not (len(blocks) and sampled) or selection.thread or selection.element:
+        shown = (
+            selection.thread and selection.thread.block in blocks and (selection.element or self._followed)
+        )
+        if shown or not (len(blocks) and sampled):
             self._forget_blocks()
             return
         self._sought_blocks, elements = blocks, Elements(self.state, self.buffer.currentData())
@@ -153,7 +157,8 @@ class DataPanel(MapPanel):
         touches = Elements(self.state, name).touches
         if touches and touches.read and not touches.written:
             colouring = colouring.replace("writer", "reader")
-        elif touches and touches.written:
+        elif (touches and touches.written) or self.state.buffers[name].role == "output":
+            # The sample so far may not have reached a write to an output.
             colouring = colouring.replace("reader", "writer")
         with QSignalBlocker(self.colouring):
             self.colouring.setCurrentText(colouring)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
@@ -11,8 +11,9 @@ from warplens.model.device import broken_limits
 from warplens.model.plan import Plan
 
 from .. import theme
-from ..labels import link_button, plain_label
+from ..labels import PlainLabel, link_button
 from ..picture import Picture
+from ..snug_picker import SnugPicker
 from ..state import State
 from ..theme import Theme
 from .page import PAGE_SIZE, paint_page, subtitle_of
@@ -20,28 +21,8 @@ from .scene import Scene
 from .view import ZOOM_STEP, MapView
 
 
-class _SnugPicker(QComboBox):
-    """As wide as its current choice, not its longest: a map's header has little room."""
-
-    def sizeHint(self) -> QSize:
-        return QSize(
-            self.fontMetrics().horizontalAdvance(self.currentText()) + 40, super().sizeHint().height()
-        )
-
-    def minimumSizeHint(self) -> QSize:
-        return self.sizeHint()
-
-    def showPopup(self) -> None:
-        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
-        super().showPopup()
-
-
 def quiet_picker(name: str, choices: Mapping[str, str]) -> QComboBox:
-    picker = _SnugPicker(maxVisibleItems=20)
-    picker.currentTextChanged.connect(picker.updateGeometry)
-    picker.setProperty("role", "quiet")
-    picker.setAccessibleName(name)
-    picker.setToolTip(name)
+    picker = SnugPicker(name)
     picker.setMinimumWidth(48)
     for position, (choice, about) in enumerate(choices.items()):
         picker.addItem(choice)
@@ -60,11 +41,11 @@ class MapPanel(QWidget):
         self._drawn_plan: Plan | None = None
         self._drawn_launch = 0
 
-        heading = plain_label(name.upper(), "heading")
+        heading = PlainLabel(name.upper(), "heading")
         heading.setToolTip(about)
         self.header = QHBoxLayout()
         self.header.setContentsMargins(8, 0, 2, 0)
-        self.header.setSpacing(1)
+        self.header.setSpacing(0)
         self.header.addWidget(heading)
         self.header.addSpacing(6)
         self.header.addWidget(self.colouring)
@@ -75,6 +56,7 @@ class MapPanel(QWidget):
             ("Fit", "Show the whole map (0)", 0),
         ):
             button = link_button(text, tip)
+            button.setProperty("role", "tight-link")
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             button.clicked.connect(partial(self._zoom, factor))
             self.header.addWidget(button)
@@ -135,7 +117,7 @@ class MapPanel(QWidget):
         if state.launch_trace and not state.stale and (broken := broken_limits(state.launch_trace.launch)):
             return f"A GPU would refuse this launch, so no thread runs.\n\n{broken[0].message}"
         if state.error:
-            return "Nothing has run yet. Mend the error above, and the map draws itself."
+            return "Mend the error above, and the map draws itself."
         if state.busy:
             return f"{state.progress.text}…" if state.progress else "Starting the simulator…"
         return (

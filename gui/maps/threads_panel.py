@@ -72,10 +72,9 @@ class ThreadsPanel(MapPanel):
         scene, camera, state = self.map.scene, self.map.camera, self.state
         if not isinstance(scene, ThreadScene) or camera is None or state.stale:
             return
+        in_view = _blocks_in_view(scene.layout, camera.span())
         chosen = [state.selection.thread.block] if state.selection.thread else []
-        blocks = np.array(
-            list(dict.fromkeys(chosen + _blocks_in_view(scene.layout, camera.span()))), np.int64
-        )
+        blocks = np.array(list(dict.fromkeys(chosen + in_view)), np.int64)
         closely = camera.cell_size >= CAPTIONS_FROM or state.selection.line is not None
         look = frozenset(blocks.tolist()), tuple(chosen), closely, state.survey is None
         if look == self._looked_at:
@@ -83,7 +82,7 @@ class ThreadsPanel(MapPanel):
         self._looked_at = look
         if len(blocks):
             state.details.look_at(blocks, blocks if closely else blocks[: len(chosen)])
-        state.details.zoomed_in.emit(blocks[:0] if camera.fitted else blocks)
+        state.details.zoomed_in.emit(np.array([] if camera.fitted else in_view, np.int64))
 
 
 def _blocks_in_view(layout: ThreadLayout, span: Span) -> list[int]:

@@ -1,5 +1,7 @@
 """The kernel's source. Clicking a line lights the threads that ran it."""
 
+import math
+
 from msgspec import structs
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import (
@@ -49,7 +51,7 @@ class CodeView(QPlainTextEdit):
         self.matches_trace = False  # whether the trace's line numbers are this text's
         self._state, self._source = state, Source("", "")
         self._scrolled_for: object = None
-        self._columns = 0
+        self._columns = self._rows = 0
         self.gutter = Gutter(self, state)
         self._highlighter: QSyntaxHighlighter | None = None
         self.updateRequest.connect(self._update_gutter)
@@ -95,13 +97,14 @@ class CodeView(QPlainTextEdit):
         self.tints = {}
         self._mark_lines()
 
-    def _fit_type(self, width: float) -> None:
-        """The largest type at which the lines fit, within what is comfortable to read."""
+    def _fit_type(self, width: float, height: float) -> None:
+        """The largest comfortable type at which all the code fits, or else at which its lines do."""
         fonts = [theme.code_font(share) for share in TYPE_SHARES]
-        fitting = (
+        narrow = [
             font for font in fonts if QFontMetricsF(font).horizontalAdvance("0") * self._columns <= width
-        )
-        font = next(fitting, fonts[-1])
+        ]
+        whole = [font for font in narrow if math.ceil(QFontMetricsF(font).height()) * self._rows <= height]
+        font = (whole or narrow or fonts[-1:])[0]
         if (sheet := f"QPlainTextEdit {{ font-size: {font.pointSizeF():.2f}pt; }}") != self.styleSheet():
             self.setFont(font)
             self.setStyleSheet(sheet)
@@ -110,7 +113,7 @@ class CodeView(QPlainTextEdit):
     def _make_room(self) -> None:
         self.gutter.measure()
         width, area = round(self.gutter.columns[-1]) + 4, self.contentsRect()
-        self._fit_type(area.width() - width - 18)
+        self._fit_type(area.width() - width - 18, area.height() - self.gutter.heading_height)
         self.setViewportMargins(width, self.gutter.heading_height, 0, 0)
         self.gutter.setGeometry(area.left(), area.top(), width, area.height())
 
@@ -131,6 +134,7 @@ class CodeView(QPlainTextEdit):
         if (source.name, source.text) != (before.name, before.text) and source.text != self.toPlainText():
             scrolled = self.verticalScrollBar().value() if source.name == before.name else 0
             self._columns = max(map(len, source.text.splitlines()), default=0)
+            self._rows = source.text.count("\n") + 1
             self._make_room()
             self.loading = True
             self.setPlainText(source.text)

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from warplens.model.finding import Finding
 
 from .. import theme
-from ..labels import link_button, plain_label, set_role
+from ..labels import PlainLabel, link_button, set_role
 from ..state import State
 
 MOST_FINDINGS = 50
@@ -33,8 +33,8 @@ class FindingRow(QFrame):
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.title, self.message = plain_label(role="strong"), plain_label(wrap=True)
-        self._place, self._stripe = plain_label(role="small"), QFrame()
+        self.title, self.message = PlainLabel(role="strong"), PlainLabel(wrap=True)
+        self._place, self._stripe = PlainLabel(role="small"), QFrame()
         self._colour = ""
         self._stripe.setFixedWidth(4)
         for label in (self._place, self.message):
@@ -89,13 +89,13 @@ class FindingsPanel(QScrollArea):
         # While the code is hidden, a click on the selected finding asks to see it, not to clear it.
         self.code_in_view: Callable[[], bool] = lambda: True
         self.rows: list[FindingRow] = []
-        self.verdict, self.checked = plain_label(wrap=True), plain_label(role="muted", wrap=True)
-        self.caution = plain_label(role="hint", wrap=True)
+        self.verdict, self.checked = PlainLabel(wrap=True), PlainLabel(role="muted", wrap=True)
+        self.caution = PlainLabel(role="hint", wrap=True)
         self.printed = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)  # to the letter
         self.printed.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.repair = link_button("", "Open the variant that repairs this one")
         self.repair.clicked.connect(self._open_repair)
-        self._printed_title = plain_label("PRINTED", "heading")
+        self._printed_title = PlainLabel("PRINTED", "heading")
         self._rows_layout = QVBoxLayout()
         self._rows_layout.setSpacing(1)
         content = QWidget()

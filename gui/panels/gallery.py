@@ -11,7 +11,7 @@ from warplens.model.request import Request
 from warplens.model.wording import counted
 
 from .. import theme
-from ..labels import plain_label, quoted
+from ..labels import PlainLabel, quoted
 from ..maps.camera import Camera
 from ..maps.data_scene import DataScene
 from ..maps.painting import paint_map
@@ -66,10 +66,10 @@ class LessonTile(QFrame):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         broken = sum(variant.broken for variant in lesson.variants)
         heading = QHBoxLayout()
-        heading.addWidget(plain_label(f"{number}  {lesson.title}", "large"), 1)
+        heading.addWidget(PlainLabel(f"{number}  {lesson.title}", "large"), 1)
         variants = counted(len(lesson.variants), "variant")
-        heading.addWidget(plain_label(f"{variants}, {broken} broken" if broken else variants, "small"))
-        summary = plain_label(lesson.summary, "muted", wrap=True)
+        heading.addWidget(PlainLabel(f"{variants}, {broken} broken" if broken else variants, "small"))
+        summary = PlainLabel(lesson.summary, "muted", wrap=True)
         summary.setAlignment(Qt.AlignmentFlag.AlignTop)
         summary.setMinimumHeight(2 * summary.fontMetrics().lineSpacing())
         layout = QVBoxLayout(self)
@@ -108,13 +108,13 @@ class Gallery(QWidget):
         back = QPushButton("Back")
         back.clicked.connect(self.left)
         heading = QHBoxLayout()
-        heading.addWidget(plain_label("How does a launch map threads onto work?", "title"), 1)
+        heading.addWidget(PlainLabel("How does a launch map threads onto work?", "title"), 1)
         heading.addWidget(back)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(28, 18, 28, 10)
         layout.addLayout(heading)
         about = "Each lesson runs real CUDA in a simulator. Its picture shows the threads and the data they write."
-        layout.addWidget(plain_label(about, "muted", wrap=True))
+        layout.addWidget(PlainLabel(about, "muted", wrap=True))
         layout.addSpacing(6)
         layout.addLayout(grid, 1)
 

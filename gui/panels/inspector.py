@@ -23,7 +23,8 @@ from ..wording import HOW_TO_FILL_IN, STATE_WORDS, line_facts, short_number, thr
 FIRST_ACCESSES = 40
 LAST_ACCESSES = 20
 EMPTY = (
-    "<p><b>INSPECTOR</b></p><p>Click a <b>thread</b> for its indices, variables, reads and writes; an "
+    "<p style='font-size:small'><b>INSPECTOR</b></p>"
+    "<p>Click a <b>thread</b> for its indices, variables, reads and writes; an "
     "<b>element</b> for the thread that wrote it; or a <b>line</b> for the threads that ran it.</p>"
 )
 
@@ -79,12 +80,12 @@ class Inspector(QTextBrowser):
         state, selection = self._state, self._state.selection
         self._actions = []
         rows: list[Row] = []
+        if state.launched and selection.line:
+            rows.append(Row(f"line {selection.line}", "<br>".join(line_facts(state, selection.line))))
         if state.launched and selection.element and selection.element.buffer in state.buffers:
             rows += self._element_rows(selection.element)
         if state.launched and selection.thread:
             rows += self._thread_rows(selection.thread)
-        if state.launched and selection.line:
-            rows.append(Row(f"line {selection.line}", "<br>".join(line_facts(state, selection.line))))
         html = _table(rows) if rows else f"<div style='color:{theme.current().muted}'>{EMPTY}</div>"
         if html != self._html:
             self._html = html

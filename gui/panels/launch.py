@@ -12,7 +12,7 @@ from warplens.model.request import Override
 from warplens.model.wording import counted
 
 from .. import theme
-from ..labels import ElidedLabel, link_button, plain_label, plain_tip, set_role
+from ..labels import ElidedLabel, PlainLabel, link_button, plain_tip, set_role
 from ..state import State
 from ..wording import origin_of
 from .number_box import NumberBox
@@ -31,11 +31,11 @@ class LaunchControl(QWidget):
         self.boxes = [NumberBox(f"{title} {axis}".strip(), least=0) for axis in axes]
         self.follow = link_button("auto", "Follow the sizes again")
         self.follow.clicked.connect(self._follow)
-        self.problem = plain_label(role="error", wrap=True)
+        self.problem = PlainLabel(role="error", wrap=True)
         self._total = ElidedLabel(role="small")
         heading, sides = QHBoxLayout(), QHBoxLayout()
         heading.setSpacing(6)
-        heading.addWidget(plain_label(title, "strong"))
+        heading.addWidget(PlainLabel(title, "strong"))
         heading.addWidget(self._total, 1)
         heading.addWidget(self.follow)
         sides.setSpacing(3)
@@ -43,7 +43,7 @@ class LaunchControl(QWidget):
             box.edited.connect(partial(self._overrule, axis))
             if axis:
                 box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-                sides.addWidget(plain_label(axis, "small"))
+                sides.addWidget(PlainLabel(axis, "small"))
             (sides if axis else heading).addWidget(box, 1 if axis else 0)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -130,10 +130,10 @@ class LaunchPanel(QWidget):
             "grid": LaunchControl(state, "grid", "grid", "block"),
             "shared_bytes": LaunchControl(state, "shared_bytes", "shared bytes", ""),
         }
-        self.count = plain_label(role="strong", wrap=True)
-        self.races = plain_label(role="error", wrap=True)
+        self.count = PlainLabel(role="strong", wrap=True)
+        self.races = PlainLabel(role="error", wrap=True)
         self.races.hide()
-        self._lanes = plain_label(role="small", wrap=True)
+        self._lanes = PlainLabel(role="small", wrap=True)
         self._bar = ShareBar(state)
 
         form = QWidget()

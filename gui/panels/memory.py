@@ -12,7 +12,7 @@ from warplens.model.finding import Element, Finding, ThreadId
 from warplens.model.geometry import WARP_SIZE
 
 from .. import theme
-from ..labels import ElidedLabel, empty_label, link_button, plain_label
+from ..labels import ElidedLabel, PlainLabel, empty_label, link_button
 from ..maps.page import page
 from ..picture import Picture
 from ..state import State
@@ -40,7 +40,7 @@ class MemoryPanel(QWidget):
         self._position = 0
         self._listed: tuple[object, ...] = ()
         self.summary, self.about = ElidedLabel(role="strong"), ElidedLabel(role="muted")
-        self.empty, self._count = empty_label(), plain_label(role="small")
+        self.empty, self._count = empty_label(), PlainLabel(role="small")
         self.earlier = link_button("◀", "The warp's previous request")
         self.later = link_button("▶", "Its next request")
         self._canvas = QWidget()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from warplens.model.expression import Number
 from warplens.model.lesson import Size
 
-from ..labels import ElidedLabel, link_button, plain_label, plain_tip
+from ..labels import ElidedLabel, PlainLabel, link_button, plain_tip
 from ..state import State
 from ..wording import origin_of
 from .number_box import NumberBox, NumberSlider
@@ -27,7 +27,7 @@ class SizeRow(QWidget):
         self.setToolTip(plain_tip(f"{name}: {size.about}" if size.about else name))
         row = QHBoxLayout()
         row.setSpacing(6)
-        row.addWidget(plain_label(name, "strong"))
+        row.addWidget(PlainLabel(name, "strong"))
         row.addWidget(self._hint, 1)
         row.addWidget(self.box)
         layout = QVBoxLayout(self)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
 
-from ..labels import PlainLabel, plain_label, plain_tip
+from ..labels import PlainLabel, plain_tip
 from ..state import State
 
 PATIENCE_MILLISECONDS = 250
@@ -17,7 +17,7 @@ class ProgressView(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self.text, self._bar = plain_label(), QProgressBar(textVisible=False)
+        self.text, self._bar = PlainLabel(), QProgressBar(textVisible=False)
         self._bar.setFixedWidth(110)
         self._timer = QTimer(self, singleShot=True, interval=PATIENCE_MILLISECONDS)
         self._timer.timeout.connect(self.show)

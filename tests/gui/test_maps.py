@@ -168,6 +168,14 @@ def test_zooming_the_threads_of_a_sampled_launch_fills_the_data_map_in(window, q
     assert data.camera.view.contains(data.camera.rectangle(700, 1500, 701, 1501))
 
 
+def test_an_output_that_is_not_written_yet_is_coloured_by_writer(user, window):
+    user.open("vector-add:guarded")
+    window.data.show_buffer("a")
+    assert window.data.colouring.currentText() == "reader"
+    user.open("__global__ void idle(int* out) {}", grid=1, block=1, out="empty[4]")
+    assert window.data.colouring.currentText() == "writer"
+
+
 def test_a_map_shows_a_ring_for_the_keyboards_focus_but_not_for_a_click(user, window, qtbot):
     user.open("triangle:square")
     with qtbot.waitActive(window):

@@ -110,17 +110,16 @@ DARK = replace(
     ramp=("#27306b", "#2266ac", "#3fa7c4", "#93d2bd", "#f1f7d8"),
     code_style="github-dark",
 )
-_LARGE_SCALE = 1.5
 _TYPE_SIZES = {"small_type": 0.9, "body_type": 1.0, "large_type": 1.25, "title_type": 1.9}
 
 
-def for_projector(theme: Theme) -> Theme:
+def for_projector(theme: Theme, scale: float) -> Theme:
     """Large type, and contrast that survives a bright room."""
     if theme.dark:
         stark = replace(theme, window="#000000", panel="#000000", text="#ffffff", muted="#d5dbe3")
-        return replace(stark, border="#8793a3", idle="#454f5e", scale=_LARGE_SCALE)
+        return replace(stark, border="#8793a3", idle="#454f5e", scale=scale)
     stark = replace(theme, window="#ffffff", text="#000000", muted="#2c3542", working="#005fae")
-    return replace(stark, border="#6b7686", idle="#ccd2db", scale=_LARGE_SCALE)
+    return replace(stark, border="#6b7686", idle="#ccd2db", scale=scale)
 
 
 class _Choice(QObject):
@@ -136,10 +135,10 @@ def current() -> Theme:
     return _choice.theme
 
 
-def use(dark: bool, large: bool = False) -> None:
-    """Restyles the whole application."""
+def use(dark: bool, scale: float = 1.0) -> None:
+    """Restyles the whole application. A `scale` above 1 is for a projector."""
     theme = DARK if dark else LIGHT
-    _choice.theme = theme = for_projector(theme) if large else theme
+    _choice.theme = theme = for_projector(theme, scale) if scale > 1 else theme
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     application.setFont(font())

@@ -242,7 +242,7 @@ class Window(Frame):
     def _toggle_theme(self) -> None:
         shown = theme.current()
         self.settings.set("theme", "light" if shown.dark else "dark")
-        theme.use(not shown.dark, large=shown.scale > 1)
+        theme.use(not shown.dark, shown.scale)
 
     def _show_about(self) -> None:
         from importlib.metadata import version  # slow to import, and rarely wanted

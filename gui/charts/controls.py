@@ -3,21 +3,17 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
 from ..labels import ElidedLabel, plain_tip, set_role
+from ..snug_picker import SnugPicker
 
 
-class Picker(QComboBox):
-    """A quiet combo box. One that `shrinks` takes what room is left, and its list still shows whole names."""
+class Picker(SnugPicker):
+    """Each choice stands for a value. One that `shrinks` takes what room is left."""
 
     def __init__(self, name: str, shrinks: bool = False) -> None:
-        super().__init__()
-        self.setProperty("role", "quiet")
-        self.setAccessibleName(name)
-        self.setToolTip(name)
-        self.setMaxVisibleItems(20)
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        super().__init__(name)
         self._shrinks = shrinks
         self._values: list[object] = []
         if shrinks:
@@ -38,10 +34,6 @@ class Picker(QComboBox):
     def minimumSizeHint(self) -> QSize:
         size = super().minimumSizeHint()
         return QSize(50, size.height()) if self._shrinks else size
-
-    def showPopup(self) -> None:
-        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
-        super().showPopup()
 
 
 class OneLine(ElidedLabel):

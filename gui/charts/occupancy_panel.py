@@ -55,7 +55,7 @@ class OccupancyPanel(QWidget):
         self._resources: Resources | None = None
         self.devices = Picker("Which GPU")
         chosen = next((each for each in DEVICES if each.name == device_name), SIMULATED_DEVICE)
-        self.devices.offer([(f"{each.name} ({each.architecture})", each) for each in DEVICES], chosen)
+        self.devices.offer([(each.name, each) for each in DEVICES], chosen)
         self.headline, self.footer = OneLine("strong"), OneLine()
         self.view, self.empty = ChartView(), empty_label()
         self._pages = QStackedWidget()

@@ -9,8 +9,8 @@ from ..panels.gutter import compact
 from ..state import State
 from .listing import Listing, Row, fitted_listing, lines_to_show, tinted
 
-_TYPE_SIZES = range(20, 13, -1)
-_HEADING = 24  # pixels
+_LEAST_TYPE = 14  # pixels
+_LARGEST_TYPE, _HEADING = 13.5, 16  # pixels, times the theme's scale
 
 
 class CodeSlide(QWidget):
@@ -32,7 +32,7 @@ class CodeSlide(QWidget):
 
     @property
     def _area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(2, _HEADING, -2, -2)
+        return QRectF(self.rect()).adjusted(2, _HEADING * theme.current().scale, -2, -2)
 
     def _follow(self) -> None:
         state, finding = self._state, self._state.selection.finding
@@ -72,13 +72,14 @@ class CodeSlide(QWidget):
         numbers = lines_to_show(plan.source.text, survey.line_threads if survey else ())
         key = (plan.source.text, numbers, area, spare)
         if not self._laid_out or self._laid_out[0] != key:
-            self._laid_out = key, fitted_listing(plan.source.text, numbers, area, _TYPE_SIZES, spare)
+            sizes = range(round(_LARGEST_TYPE * theme.current().scale), _LEAST_TYPE - 1, -1)
+            self._laid_out = key, fitted_listing(plan.source.text, numbers, area, sizes, spare)
         listing = self._laid_out[1]
         self.rows = list(listing.page_with(self._near, area.height()))
         with QPainter(self) as painter:
             listing.paint(painter, area, self.rows, theme.current(), self._marks(), figures)
             painter.setFont(theme.font(0.85))
-            heading = QRectF(6, 0, self.width() - 12, _HEADING)
+            heading = QRectF(6, 0, self.width() - 12, area.top())
             if figures:
                 painter.setPen(QColor(theme.current().accent))
                 painter.drawText(heading, Qt.AlignmentFlag.AlignVCenter, "threads that ran each line")
@@ -89,7 +90,7 @@ class CodeSlide(QWidget):
                 )
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        place = (event.position().y() - _HEADING) // self._laid_out[1].pitch if self._laid_out else -1
+        place = (event.position().y() - self._area.top()) // self._laid_out[1].pitch if self._laid_out else -1
         if 0 <= place < len(self.rows):
             line = self.rows[int(place)].number
             self._state.select(line=None if line == self._state.selection.line else line)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtGui import QFontMetrics, QTextBlockFormat, QTextCursor
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QTextEdit, QVBoxLayout, QWidget
 
 from warplens.model.expression import split_list
 
@@ -17,6 +17,7 @@ from ..maps.threads_panel import ThreadsPanel
 from ..state import State
 
 MOST_LINES = 4
+_FIELD_WIDTH = 76
 
 
 def show_header(panel: MapPanel, shown: bool) -> None:
@@ -39,11 +40,9 @@ class CompareSide(QFrame):
         self.headline = OneLine("strong")
         self.fields = {"block": QLineEdit(), "grid": QLineEdit()}
         self.threads, self.data = ThreadsPanel(state), DataPanel(state)
-        self.lines = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
-        self.lines.setProperty("role", "bare")
+        self.lines = QTextEdit(readOnly=True, undoRedoEnabled=False)
         self.lines.document().setDocumentMargin(0)
         self.lines.setAccessibleName("The lines that differ")
-        self.lines.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._controls = [
             PlainLabel("block", "muted"),
             self.fields["block"],
@@ -67,7 +66,6 @@ class CompareSide(QFrame):
         for name, field in self.fields.items():
             field.setAccessibleName(name)
             field.setToolTip(f"The {name}, such as 32, 2. Leave it empty for the variant's own.")
-            field.setFixedWidth(76)
             field.editingFinished.connect(lambda name=name: self._overrule(name))
         for panel in (self.threads, self.data):
             panel.map.picked.connect(self.picked)
@@ -79,6 +77,8 @@ class CompareSide(QFrame):
         self._show_headline()
 
     def show_controls(self, shown: bool) -> None:
+        for field in self.fields.values():
+            field.setFixedWidth(round(_FIELD_WIDTH * theme.current().scale))
         for control in self._controls:
             control.setVisible(shown)
         for panel in (self.threads, self.data):
@@ -91,11 +91,18 @@ class CompareSide(QFrame):
         text = "\n".join(f"{number:>3}  {source[number - 1].strip()}" for number in numbers) or nothing
         if text != self.lines.toPlainText():
             self.lines.setPlainText(text)
+        # A line that is too long wraps, and hangs clear of the numbers.
+        hanging, indent = QTextBlockFormat(), QFontMetrics(font).horizontalAdvance(" " * 9)
+        hanging.setLeftMargin(indent)
+        hanging.setTextIndent(-indent)
+        everything = QTextCursor(self.lines.document())
+        everything.select(QTextCursor.SelectionType.Document)
+        everything.setBlockFormat(hanging)
         ground, ink = (colours.accent_soft, colours.text) if numbers else (colours.raised, colours.muted)
         families = ", ".join(f'"{family}"' for family in font.families())
         style = f"background: {ground}; color: {ink}; font-family: {families}; font-size: {font.pointSizeF():.1f}pt"
-        self.lines.setStyleSheet(f"QPlainTextEdit {{ {style}; border-radius: 5px; padding: 4px; }}")
-        self.lines.setFixedHeight(QFontMetrics(font).lineSpacing() * min(max(rows, 1), MOST_LINES) + 9)
+        self.lines.setStyleSheet(f"QTextEdit {{ {style}; border: none; border-radius: 5px; padding: 4px; }}")
+        self.lines.setFixedHeight((QFontMetrics(font).lineSpacing() + 1) * min(max(rows, 1), MOST_LINES) + 9)
 
     def _overrule(self, name: str) -> None:
         field = self.fields[name]

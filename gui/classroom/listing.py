@@ -14,7 +14,7 @@ from ..theme import Theme
 
 LINE_PITCH = 1.35  # of the type's size
 _SHORT_FILE = 24  # lines
-_TIDY_WRAPS, _LEAST_FOR_TIDINESS = 3, 18  # the type shrinks to this many pixels to wrap no more lines
+_TIDY_WRAPS, _LEAST_FOR_TIDINESS = 3, 0.9  # the type shrinks to this share to wrap no more lines
 _ALIGNED = 20  # columns of indentation that line up a continued list, and so need not be kept
 _HANGING = 4  # columns
 
@@ -104,7 +104,7 @@ def fitted_listing(text: str, numbers: range, area: QRectF, sizes: range, spare:
     likely = [pixels for pixels in sizes if len(numbers) * pixels * LINE_PITCH <= area.height()]
     for pixels in likely or sizes[-1:]:
         listing = Listing(text, numbers, area.width(), pixels, spare)
-        tidy = len(listing.rows) - len(numbers) <= _TIDY_WRAPS or pixels <= _LEAST_FOR_TIDINESS
+        tidy = len(listing.rows) - len(numbers) <= _TIDY_WRAPS or pixels <= _LEAST_FOR_TIDINESS * sizes[0]
         if tidy and len(listing.rows) * listing.pitch <= area.height():
             break
     return listing

@@ -5,9 +5,10 @@ from PySide6.QtGui import QPainter
 
 from .. import theme
 from ..charts.plotting.chart_picture import write_above
+from ..maps.data_panel import DataPanel
 from ..maps.page import paint_figure
-from ..maps.panels import DataPanel, ThreadsPanel
 from ..maps.strokes import pixel_font
+from ..maps.threads_panel import ThreadsPanel
 
 _GAP = 12
 

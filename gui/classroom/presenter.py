@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QToolBar, QWidget
 
@@ -28,7 +28,14 @@ if TYPE_CHECKING:
 
 # Of the controls, the maps, the editor and the code slide; by whether the controls are shown.
 _SHARES = {True: (0.26, 0.74, 0, 0), False: (0, 0.56, 0, 0.44)}
+_SMALL_SCREEN, _LEAST_SCALE = QSize(1280, 720), 1.5
 _TELLING_PLACES = (Place.BOTTOM_LEFT, Place.BOTTOM_MIDDLE, Place.BOTTOM_RIGHT)
+
+
+def _type_scale(screen: QSize) -> float:
+    """A projector with more pixels throws no larger picture, so the type has to grow with them."""
+    larger = min(screen.width() / _SMALL_SCREEN.width(), screen.height() / _SMALL_SCREEN.height())
+    return _LEAST_SCALE + max(larger - 1, 0)
 
 
 class Presenter(QObject):
@@ -109,6 +116,8 @@ class Presenter(QObject):
             return
         window = self._window
         self._close_times()
+        if self.index:
+            self._compare.stop()  # one that a step of the notes began
         self.guessing = self.hidden = False
         self._switch(False)
         self._code_card.setParent(self._band)  # out of the splitter, whose sizes are remembered
@@ -118,6 +127,7 @@ class Presenter(QObject):
 
     def _switch(self, on: bool) -> None:
         window, self.on = self._window, on
+        window.statusBar().clearMessage()  # a bar that is shown again would draw its labels over the message
         extras = (window.menuBar(), window.toolbar, window.statusBar(), self._bottom)
         for widget in (*extras, window.cards[Place.LAUNCH], window.splitters["side"]):
             widget.setVisible(not on)
@@ -127,8 +137,8 @@ class Presenter(QObject):
             action.setEnabled(on)
         for panel in (window.threads, window.data):
             show_header(panel, not on)
+        theme.use(theme.current().dark, _type_scale(window.screen().size()) if on else 1)
         self._dress_comparison()
-        theme.use(theme.current().dark, large=on)
         self._show()
 
     @property

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterator
 
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QMenu, QTextBrowser
 
@@ -49,7 +50,7 @@ def _two_columns(groups: dict[str, list[tuple[str, str]]]) -> str:
         cells = "".join(
             f"<tr><td>{html.escape(text)}</td><td><b>{html.escape(keys)}</b></td></tr>" for text, keys in rows
         )
-        side = 1 if 2 * (done + len(rows)) > total + len(rows) // 2 else 0
+        side = 0 if done + len(rows) / 2 < total / 2 else 1
         columns[side] += f"<tr><td colspan=2><h3>{html.escape(title)}</h3></td></tr>{cells}<tr></tr>"
         done += len(rows) + 2
     halves = "".join(f"<td width=50%><table width=100% cellpadding=1>{each}</table></td>" for each in columns)
@@ -64,7 +65,8 @@ def show_shortcuts(window: Frame) -> QDialog:
     layout = QHBoxLayout(dialog)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.addWidget(text)
-    dialog.resize(min(window.width() - 40, 66 * text.fontMetrics().height()), min(window.height() - 60, 660))
+    wanted = QSize(66, 44) * text.fontMetrics().height()
+    dialog.resize(wanted.boundedTo(window.size() - QSize(40, 60)))
     dialog.finished.connect(dialog.deleteLater)
     dialog.show()
     return dialog

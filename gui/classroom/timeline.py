@@ -79,7 +79,7 @@ class Timeline(QWidget):
     def sizeHint(self) -> QSize:
         warps = self._drawing.stepping.warp_count if self._drawing else 1
         height = _HEIGHTS[min(warps, len(_HEIGHTS)) - 1]
-        return QSize(200, round(height * min(theme.current().scale, 1.2)))
+        return QSize(200, round(height * max(0.8 * theme.current().scale, 1)))
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()

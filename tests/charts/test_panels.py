@@ -54,7 +54,7 @@ def test_occupancy_follows_the_block_and_the_device(open_window, worker, qtbot):
     assert panel.headline.text() == "50% occupancy, limited by blocks per SM"
     window.state.overrule(block=(1024,))
     assert panel.headline.text() == "100% occupancy"
-    panel.devices.setCurrentText("RTX 4090 (sm_89)")
+    panel.devices.setCurrentText("RTX 4090")
     qtbot.waitUntil(lambda: window.settled, timeout=20_000)
     assert panel.headline.text() == "67% occupancy, limited by block size"
     assert {mark.x: mark.y for mark in panel.view.chart.lines[0].marks}[768] == 1

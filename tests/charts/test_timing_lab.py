@@ -190,6 +190,19 @@ def test_runs_and_sweeps_come_back_after_quitting(open_window, worker, run, qtbo
     assert window.state.request.target == "triangle:linear" and window.state.request.lesson.built_in
 
 
+def test_a_run_of_an_old_header_is_no_longer_shown_but_stays_on_disk(
+    open_window, worker, run, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("WARPLENS_STATE", str(tmp_path))
+    window, charts = open_window("vector-add", worker)
+    run(window, charts)
+    window.state.headers_changed.emit()
+    assert not charts.timings.runs and charts.verdicts.of(Source.GPU).word == "not run"
+    worker.seconds = 0.001
+    run(window, charts)
+    assert {load_sweep(path).points[0].seconds for path in Archive().files()} == {0.002, 0.001}
+
+
 def test_only_the_latest_timings_are_kept(made_up, tmp_path, monkeypatch):
     monkeypatch.setenv("WARPLENS_STATE", str(tmp_path))
     archive = Archive()

@@ -37,6 +37,14 @@ def test_a_clicker_walks_the_notes_and_results_wait_for_the_guess(room):
     assert layout == {name: len(splitter.sizes()) for name, splitter in window.splitters.items()}
 
 
+def test_a_comparison_from_the_notes_ends_with_the_presentation(room):
+    here = room("triangle")
+    here.press("F5", "Right", "Right")
+    assert here.tools.compare.pairing.on
+    here.press("Esc")
+    assert here.window.page is here.window.workbench
+
+
 def test_no_key_has_two_meanings_and_help_lists_them_all(room):
     window = room("triangle").window
     keys = Counter(key.toString() for _, action in keyed_actions(window) for key in action.shortcuts())

@@ -48,7 +48,7 @@ def figures(trace: "Trace") -> dict[str, Figure]:
 def _verdict(trace: "Trace") -> str:
     kinds = [str(finding.kind) for finding in trace.errors]
     if trace.check.status == "correct" and kinds:
-        return f"right, but: {kinds[0]}"
+        return f"right by luck: {kinds[0]}"
     return ": ".join([trace.check.status, *kinds[:1]])
 
 

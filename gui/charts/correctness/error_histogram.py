@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF
 
 from warplens.model.wording import counted
 
-from ..plotting.canvas import Canvas
+from ..plotting.canvas import Canvas, ink_on
 from ..plotting.chart import Chart, Key, Mark
 from ..plotting.scale import Scale, categories, number_tick, power
 from .error_map import KEYS
@@ -45,13 +45,17 @@ class ErrorHistogram(Chart):
                 continue
             whole = canvas.box(place - 0.42, self.y.low, place + 0.42, self.y.position(total))
             whole.setTop(min(whole.top(), whole.bottom() - 2))
-            canvas.painter.fillRect(whole, canvas.colour((KEYS[each.fault] if each.wrong else right).colour))
+            colour = canvas.colour((KEYS[each.fault] if each.wrong else right).colour)
+            canvas.painter.fillRect(whole, colour)
             if each.right and each.wrong:
                 lower = canvas.box(place - 0.42, self.y.low, place + 0.42, self.y.position(each.right))
                 canvas.painter.fillRect(lower, canvas.colour(right.colour))
             size = canvas.font.pixelSize()
             above = QRectF(whole.left(), whole.top() - 1.3 * size, whole.width(), 1.3 * size)
-            canvas.text(_short(total), above, canvas.colour("text"))
+            if above.top() >= canvas.area.top() - 0.2 * size:
+                canvas.text(_short(total), above, canvas.colour("text"))
+            else:
+                canvas.text(_short(total), above.translated(0, above.height()), ink_on(colour))
             tip = f"{counted(total, 'element')} {each.about}" + (
                 f", {each.wrong:,} wrong" if each.wrong else ""
             )

@@ -51,6 +51,7 @@ class Verdicts(QObject):
         self._compared: tuple[Trace, Run] | None = None
         self._agreement: Check | None = None
         session.ran.connect(self._add_run)
+        state.headers_changed.connect(self._forget_runs)
         for signal in (state.trace_changed, state.request_changed, state.status_changed, session.changed):
             signal.connect(self._follow)
 
@@ -131,6 +132,10 @@ class Verdicts(QObject):
 
     def _add_run(self, run: Run) -> None:
         self._runs = [*self._runs[-1:], run]
+        self._follow()
+
+    def _forget_runs(self) -> None:
+        self._runs = []
         self._follow()
 
     def _follow(self) -> None:

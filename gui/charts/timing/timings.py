@@ -66,10 +66,11 @@ class Timings(QObject):
         self._runs: list[OwnRun] = []
         self._key = ""
         self._picked = False  # whether the user chose what is shown
-        self._sweeps_begun = 0
+        self._sweeps_begun = self._times_forgotten = 0
         self._lesson = ""
         self._variant = ""
         state.request_changed.connect(self._follow_request)
+        state.headers_changed.connect(self._forget_runs)
         self._follow_request()
 
     @property
@@ -143,7 +144,8 @@ class Timings(QObject):
             self._key = before.key if before and self._would_show(before, own) else self._own[0].key
         self.changed.emit()
         chart = _chart_of(own)
-        self.measured.emit(chart, side_by_side([each for each in self._runs if _chart_of(each) == chart]))
+        together = [each for each in self._runs if _chart_of(each) == chart]
+        self.measured.emit((chart, self._times_forgotten), side_by_side(together))
 
     def begin_sweep(self) -> None:
         self._sweeps_begun += 1
@@ -169,6 +171,13 @@ class Timings(QObject):
         self._kept = [*(each for each in self._kept if each.key != results.key), results][-MOST_SWEEPS:]
         if new:
             self._key, self.reading = results.key, Reading(self.reading.measure)
+        self.changed.emit()
+
+    def _forget_runs(self) -> None:
+        """A changed header leaves the request as it was, so runs of the old code would pass for the new."""
+        self._runs = [run for run in self._runs if lesson_key(run.request.lesson) != self._lesson]
+        self._times_forgotten += 1
+        self._gather_runs()
         self.changed.emit()
 
     def _would_show(self, results: Results, run: OwnRun) -> bool:

@@ -1,18 +1,23 @@
 """What each thread of a launch did."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..model.device import THREADS_PER_BLOCK
 from ..model.geometry import WARP_SIZE, ceil_div
 from ..model.plan import Launch
-from ..simulator.machine import Machine
 from ..simulator.records import allocate
 from ..simulator.state import BlockTotals, Trouble, WarpDetail
+
+if TYPE_CHECKING:  # the window draws an Activity, and must not wait for LLVM to load
+    from ..simulator.machine import Machine
 
 
 class ThreadState(IntEnum):
@@ -67,7 +72,12 @@ class Activity:
     warps: (
         np.ndarray
     )  # [block, warp] records: lane masks `working`, `faulting`, `racing`, `unfinished`; `steps`
-    thread_steps: np.ndarray  # [block, thread]
+    sat_out: np.ndarray  # [block, thread]: the instructions that its warp issued without it
+
+    @functools.cached_property
+    def thread_steps(self) -> np.ndarray:
+        """[block, thread]: the instructions that it ran."""
+        return steps_by_thread(self.warps, self.sat_out)
 
     @functools.cached_property
     def _detailed_states(self) -> np.ndarray:
@@ -113,13 +123,23 @@ class Activity:
 
     def work(self, blocks: np.ndarray, threads: np.ndarray) -> np.ndarray:
         """The instructions that each thread ran; NaN without detail."""
-        return pick(self.thread_steps, rows_of(self.detailed_blocks, blocks), threads, np.nan)
+        issued, sat_out = self._issued_and_sat_out(blocks, threads)
+        return issued - sat_out
 
     def divergence(self, blocks: np.ndarray, threads: np.ndarray) -> np.ndarray:
         """The share of its warp's instructions that each thread sat out; NaN without detail."""
+        issued, sat_out = self._issued_and_sat_out(blocks, threads)
+        return 1 - (issued - sat_out) / np.maximum(issued, 1)
+
+    def _issued_and_sat_out(self, blocks: np.ndarray, threads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = rows_of(self.detailed_blocks, blocks)
         issued = pick(self.warps["steps"], rows, np.asarray(threads) // WARP_SIZE, np.nan)
-        return 1 - self.work(blocks, threads) / np.maximum(issued, 1)
+        return issued, pick(self.sat_out, rows, threads, np.nan)
+
+
+def steps_by_thread(warps: np.ndarray, sat_out: np.ndarray) -> np.ndarray:
+    issued = np.repeat(warps["steps"].astype(sat_out.dtype), WARP_SIZE, axis=1)
+    return issued[:, : sat_out.shape[1]] - sat_out
 
 
 def merge_by_block(machines: Sequence[Machine], tables: Sequence[Sequence[np.ndarray]]) -> list[np.ndarray]:
@@ -146,13 +166,13 @@ def merge_by_block(machines: Sequence[Machine], tables: Sequence[Sequence[np.nda
 def collect_activity(launch: Launch, machines: Sequence[Machine]) -> Activity:
     if machines:
         blocks, totals = merge_by_block(machines, [[machine["totals"]] for machine in machines])
-        details = [[machine["details"], machine["thread_steps"]] for machine in machines]
-        detailed, warps, thread_steps = merge_by_block(machines, details)
+        details = [[machine["details"], machine["sat_out"]] for machine in machines]
+        detailed, warps, sat_out = merge_by_block(machines, details)
     else:
         blocks = detailed = np.empty(0, np.int64)
         width = min(max(launch.block.volume, 0), THREADS_PER_BLOCK)  # a refused block may be of any size
         totals, warps = allocate(BlockTotals, 0), allocate(WarpDetail, (0, ceil_div(width, WARP_SIZE)))
-        thread_steps = np.empty((0, width), np.uint32)
+        sat_out = np.empty((0, width), np.uint32)
     # The simulator marks the second thread of a race, as it happens. The first is marked here.
     for machine in machines:
         for index in np.flatnonzero(machine.incidents["trouble"] == Trouble.RACE):
@@ -174,5 +194,5 @@ def collect_activity(launch: Launch, machines: Sequence[Machine]) -> Activity:
         lane_steps=totals["lane_steps"],
         detailed_blocks=detailed,
         warps=warps,
-        thread_steps=thread_steps,
+        sat_out=sat_out,
     )

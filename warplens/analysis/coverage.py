@@ -18,6 +18,8 @@ def unwritten_outputs(
 ) -> Iterator[Finding]:
     for name, wanted in required.items():
         buffer = plan.buffers[name]
+        if buffer.undefined and name not in contents.defined:
+            continue
         writers = [position for position, launch in enumerate(launches) if launch.touches[name].written]
         position = writers[-1] if writers else len(launches) - 1
         if (defined := contents.defined.get(name)) is None:

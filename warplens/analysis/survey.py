@@ -13,7 +13,7 @@ from ..simulator.machine import Machine
 from ..simulator.program import Program
 from ..simulator.records import allocate
 from ..simulator.state import Assignment
-from .activity import lane_bits, merge_by_block, pick, rows_of
+from .activity import lane_bits, merge_by_block, pick, rows_of, steps_by_thread
 from .exploration import Exploration
 
 MOST_LABELS = 2
@@ -148,7 +148,10 @@ def count_line_threads(exploration: Exploration) -> dict[int, int]:
     else:
         # No long block has ended. The warps that have begun stand for theirs, on the lines reached so far.
         machine = sample.quick if sample and sample.quick.admitted else exploration.machines[0]
-        begun = machine["thread_steps"][: machine.admitted].astype(bool).sum(axis=1)
+        steps = steps_by_thread(
+            machine["details"][: machine.admitted], machine["sat_out"][: machine.admitted]
+        )
+        begun = np.count_nonzero(steps, axis=1)
         shares = [threads_on(machine, place)[begun > 0] / begun[begun > 0] for place in range(len(lines))]
         counts = {
             line: round(launch.threads * share.mean())

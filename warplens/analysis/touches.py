@@ -55,21 +55,20 @@ class GlobalTouches:
     def _flags(self, indices: np.ndarray, bits: int) -> np.ndarray:
         found = np.zeros(np.shape(indices), np.uint8)
         for _, region in self._regions:
-            if (flags := region.by_element("flags")) is not None:
-                found = np.maximum(found, (flags[indices] & bits).max(axis=-1))
+            if "flags" in region.planes:
+                found = np.maximum(found, (region.history("flags", indices) & bits).max(axis=-1))
         return found
 
     def _threads(self, indices: np.ndarray, planes: tuple[str, ...], other_use: Use) -> Threads:
         blocks, threads = np.full(np.shape(indices), -1), np.full(np.shape(indices), -1)
         for machine, region in self._regions:
             stamps = np.zeros(np.shape(indices), np.int64)
-            for cells in (region.by_element(plane) for plane in planes):
-                if cells is not None:
-                    found = cells[indices].max(axis=-1)
-                    if "atomics" in region.planes:
-                        sites = (found & (1 << machine.time_shift) - 1) >> machine.site_shift
-                        found = np.where(machine["sites"]["use"][sites] == other_use, 0, found)
-                    stamps = np.maximum(stamps, found)
+            for plane in region.planes.keys() & planes:
+                found = region.history(plane, indices).max(axis=-1)
+                if "atomics" in region.planes:
+                    sites = (found & (1 << machine.time_shift) - 1) >> machine.site_shift
+                    found = np.where(machine["sites"]["use"][sites] == other_use, 0, found)
+                stamps = np.maximum(stamps, found)
             fresh = (stamps != 0) & (blocks < 0)
             numbers = ((stamps[fresh] & (1 << machine.site_shift) - 1) >> DISTANCE_BITS) - (
                 1 << machine.thread_bits

@@ -6,6 +6,7 @@ from ..compiler.ptx import Function, Module, Statement
 from .bypasses import mark_bypasses
 from .decoder import Decoder
 from .flow import BasicBlock, arrange
+from .forwarding import forward_fixed_values
 from .operands import Op
 from .polling import mark_waits
 from .registers import Rows, assign_rows, note_unused_results
@@ -57,6 +58,8 @@ def _routine(function: Function, decoder: Decoder) -> Routine:
     mark_waits(blocks)
     if function.is_kernel:
         mark_bypasses(blocks)
+    if not decoder.observe:  # a step must stay with its own line
+        forward_fixed_values(blocks)
     callees = {op.callee for block in blocks for op in block.ops if op.handler == "enter"}
     if "" in callees:
         callees = callees - {""} | _address_taken(decoder.symbols.module)

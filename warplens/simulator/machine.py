@@ -169,10 +169,10 @@ class Machine:
             ),
             "totals": allocate(state.BlockTotals, self.settings.capacity),
             "details": allocate(state.WarpDetail, (detailed, warps)),
-            "thread_steps": np.zeros((detailed, threads), np.uint32),
+            "sat_out": allocate(np.uint32, (detailed, threads)),
             "incidents": reserve(state.Incident, state.MOST_INCIDENTS),
             "line_threads": np.zeros(len(program.lines), np.int64),
-            "line_masks": np.zeros((detailed, warps, len(program.lines)), np.uint32),
+            "line_masks": allocate(np.uint32, (detailed, warps, len(program.lines))),
             "assignments": allocate(state.Assignment, (len(program.variables), detailed, threads)),
             "events": reserve(state.Event, logged),
             "values": reserve(np.int64, 5 * logged * LANES).reshape(-1, LANES),
@@ -338,9 +338,12 @@ class Machine:
                 arrays[_variable_key(name)] = region.data.view(np.uint8)
                 continue
             arrays[name] = region.data.reshape(region.buffer.shape)
-            if name in defined and (flags := region.by_element("flags")) is not None:
-                marked = flags & DEFINED != 0
-                defined[name] = marked.any(axis=1) if marked.shape[1] > 1 else marked[:, 0]
+            if name in defined and "flags" in region.planes:
+                flags = region.planes["flags"]
+                if np.bitwise_and.reduce(flags) & DEFINED:
+                    del defined[name]
+                else:
+                    defined[name] = (flags.reshape(region.buffer.size, -1) & DEFINED).any(axis=1)
         return Contents(arrays, defined, self.services.heap)
 
 

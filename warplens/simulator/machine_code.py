@@ -139,26 +139,30 @@ def _start_serving() -> None:
         threading.Thread(target=_serve_requests, name="warplens-compile", daemon=True).start()
 
 
-def _load(name: str, code: bytes) -> None:
-    if code and name not in _addresses:
+def _load(codes: dict[str, bytes]) -> None:
+    """Loaded together, handlers lie end to end. One by one, each starts a page and they evict each other."""
+    fresh = {name: code for name, code in codes.items() if name not in _addresses}
+    for code in filter(None, fresh.values()):
         _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
-        _engine().finalize_object()
-    _addresses[name] = _engine().get_function_address(symbol_of(name)) if code else 0
+    _engine().finalize_object()
+    for name, code in fresh.items():
+        _addresses[name] = _engine().get_function_address(symbol_of(name)) if code else 0
 
 
 def addresses(names: Iterable[str], cancelled: Callable[[], bool], progress: Progress) -> dict[str, int]:
     """By name; 0 for an instruction that is not simulated."""
     wanted = list(dict.fromkeys(names))
+    codes = {}
     with _lock:
         for name in wanted:
             if name not in _addresses and name not in _requests:
                 if (code := read_cached(_path(name))) is not None:
-                    _load(name, code)
+                    codes[name] = code
                 else:
                     _requests[name] = Future()
                     _backlog.put((name, _requests[name]))
                     _start_serving()
-        compiling = {name: _requests[name] for name in wanted if name not in _addresses}
+        compiling = {name: _requests[name] for name in wanted if name not in _addresses and name not in codes}
     while unfinished := wait(compiling.values(), timeout=0.02).not_done:
         progress("Preparing the simulator (once only)", 1 - len(unfinished) / len(compiling))
         if cancelled():
@@ -166,5 +170,6 @@ def addresses(names: Iterable[str], cancelled: Callable[[], bool], progress: Pro
     with _lock:
         for name, request in compiling.items():
             _requests.pop(name, None)
-            _load(name, request.result())
+            codes[name] = request.result()
+        _load(codes)
     return {name: _addresses[name] for name in wanted}

@@ -1,13 +1,25 @@
 """Global memory for one simulated launch: its buffers, and the history of their cells."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..model.geometry import ceil_div
 from ..model.plan import Buffer
-from .records import address_of, reserve
-from .state import DEFINED, MOST_ALLOCATIONS, REGION_BITS, Allocation, Space, Use, global_origin
+from .records import address_of, allocate, fields_of, reserve
+from .state import (
+    DEFINED,
+    DISTANCE_BITS,
+    LANES,
+    MOST_ALLOCATIONS,
+    REGION_BITS,
+    Allocation,
+    Space,
+    Strip,
+    Use,
+    global_origin,
+)
 
 # The planes of history that each kind of access needs.
 PLANES = {
@@ -22,9 +34,8 @@ class Contents:
     """What memory holds between launches. No launch changes these arrays."""
 
     arrays: Mapping[str, np.ndarray]  # the buffers, and any `__device__` variables that have been written
-    defined: Mapping[
-        str, np.ndarray | None
-    ]  # for each `empty` buffer, the elements written so far; None for none
+    # The buffers with elements that nothing has written yet, and which have been; None for none.
+    defined: Mapping[str, np.ndarray | None]
     heap: Mapping[int, "Region"] = field(default_factory=dict)
 
 
@@ -40,18 +51,45 @@ class Region:
     written: bool = False
     granule: int = 0  # the bytes in a cell
     planes: dict[str, np.ndarray] = field(default_factory=dict)
+    strips: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         self.granule = self.granule or self.buffer.dtype.itemsize
 
-    def by_element(self, plane: str) -> np.ndarray | None:
-        """A plane of history, with a row of cells for each element."""
-        cells = self.planes.get(plane)
-        return (
-            None
-            if cells is None
-            else cells.reshape(self.buffer.size, self.buffer.dtype.itemsize // self.granule)
-        )
+    @property
+    def cells(self) -> int:
+        return self.data.nbytes // self.granule
+
+    def history(self, plane: str, elements: np.ndarray) -> np.ndarray:
+        """What a plane holds for these elements, with a last axis for each one's cells."""
+        width = self.buffer.dtype.itemsize // self.granule
+        return self._held(plane, np.asarray(elements)[..., None] * width + np.arange(width))
+
+    def _held(self, plane: str, cells: np.ndarray) -> np.ndarray:
+        held = self.planes[plane][cells]
+        if self.strips is None or plane not in fields_of(Strip):
+            return held
+        first = self.strips[plane][cells // LANES]
+        return np.where(first > 0, first + (cells % LANES << DISTANCE_BITS), held)
+
+    def refine(self, granule: int) -> None:
+        """Splits each cell into smaller ones with the same history."""
+        cells = np.arange(self.cells if self.planes else 0)
+        self.planes = {
+            name: np.repeat(self._held(name, cells), self.granule // granule) for name in self.planes
+        }
+        self.granule = granule
+        self.strips = None
+
+    def add_planes(self, names: Iterable[str]) -> None:
+        if not self.planes:
+            self.strips = allocate(Strip, ceil_div(self.cells, LANES))
+        for name in set(names) - self.planes.keys():
+            if name == "flags" and self.defined is not None:
+                width = self.buffer.dtype.itemsize // self.granule
+                self.planes[name] = np.repeat(self.defined * np.uint8(DEFINED), width)
+            else:
+                self.planes[name] = allocate(np.uint8 if name == "flags" else np.int64, self.cells)
 
 
 class Memory:
@@ -80,30 +118,21 @@ class Memory:
         if need != Use.READ and not region.written:
             # In a sample, what an output holds at first can show nowhere, and zeros cost nothing.
             blank = self._sampled and region.undefined and region.defined is None
-            region.data = np.zeros(region.data.shape, region.data.dtype) if blank else region.data.copy()
-            region.written = True
+            own = allocate(region.data.dtype.type, region.data.shape)
+            if not blank:
+                own[...] = region.data
+            region.data, region.written = own, True
         if region.tracked:
             if writes and size < region.granule:
-                region.planes = {
-                    name: np.repeat(cells, region.granule // size) for name, cells in region.planes.items()
-                }
-                region.granule = size
-            for name in (*PLANES[need], *["flags"] * region.undefined):
-                if name not in region.planes:
-                    region.planes[name] = self._new_plane(region, name)
+                region.refine(size)
+            region.add_planes([*PLANES[need], "flags"] if region.undefined else PLANES[need])
         self.table["prepared"][number] |= 1 << need
         self._publish(number)
-
-    def _new_plane(self, region: Region, name: str) -> np.ndarray:
-        if name == "flags" and region.defined is not None:
-            return np.repeat(
-                region.defined * np.uint8(DEFINED), region.buffer.dtype.itemsize // region.granule
-            )
-        return np.zeros(region.data.nbytes // region.granule, np.uint8 if name == "flags" else np.int64)
 
     def _publish(self, number: int) -> None:
         region, entry = self.regions[number], self.table[number]
         entry["data"], entry["granule_bits"] = address_of(region.data), region.granule.bit_length() - 1
+        entry["strips"] = 0 if region.strips is None else address_of(region.strips)
         for name, cells in region.planes.items():
             entry[name] = address_of(cells)
 

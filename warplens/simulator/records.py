@@ -5,6 +5,7 @@ address. Compiled code sees a pointer with named fields, which it can index like
 integer reads as int64, so that Numba never mixes signed with unsigned.
 """
 
+import contextlib
 import functools
 import mmap
 import typing
@@ -14,6 +15,9 @@ from typing import TYPE_CHECKING, Annotated, Generic, Self, TypeVar
 import numpy as np
 
 Scalar = TypeVar("Scalar", bound=np.integer)
+
+CACHE_LINE = 64  # long arrays start on one, so that no vector of lanes straddles two
+LARGE_PAGE = 2 << 20
 
 Int32 = Annotated[int, np.int32]
 Count16 = Annotated[int, np.uint16]
@@ -61,17 +65,15 @@ def _field(hint: typing.Any) -> Field:
 def dtype_of(target: type) -> np.dtype:
     if Record not in target.__mro__:
         return np.dtype(target)
-    return np.dtype(
-        [
-            (
-                name,
-                np.int64 if field.pointer else dtype_of(field.target),
-                (field.length,) if field.length else (),
-            )
-            for name, field in fields_of(target).items()
-        ],
-        align=True,
-    )
+    formats, offsets, end, widest = [], [], 0, 1
+    for field in fields_of(target).values():
+        item = dtype_of(np.int64 if field.pointer else field.target)
+        alignment = CACHE_LINE if field.length * item.itemsize >= CACHE_LINE else item.itemsize
+        formats.append(np.dtype((item, (field.length,))) if field.length else item)
+        offsets.append(end + -end % alignment)
+        end, widest = offsets[-1] + formats[-1].itemsize, max(widest, alignment)
+    names = list(fields_of(target))
+    return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": end + -end % widest})
 
 
 def offset_of(record: type, name: str) -> int:
@@ -80,13 +82,30 @@ def offset_of(record: type, name: str) -> int:
 
 
 def allocate(target: type, shape: int | tuple[int, ...] = ()) -> np.ndarray:
-    return np.zeros(shape, dtype_of(target))
+    """Zeros that start on a cache line. Many of them come in large pages, which saves most of the faults."""
+    dtype = dtype_of(target)
+    size = int(np.prod(shape)) * dtype.itemsize
+    if size < LARGE_PAGE // 2:
+        room = np.zeros(size + CACHE_LINE, np.uint8)
+        return np.ndarray(shape, dtype, room, -address_of(room) % CACHE_LINE)
+    pages = _pages(size + -size % LARGE_PAGE)
+    with contextlib.suppress(AttributeError, OSError):  # only Linux offers them
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.ndarray(shape, dtype, pages)
 
 
 def reserve(target: type, count: int) -> np.ndarray:
-    """Zeroed records of which few will be used. The system gives memory only to the pages that are."""
+    """Zeroed records of which few will be used."""
     dtype = dtype_of(target)
-    return np.frombuffer(mmap.mmap(-1, count * dtype.itemsize + 1, access=mmap.ACCESS_COPY), dtype, count)
+    return np.ndarray(count, dtype, _pages(count * dtype.itemsize + 1))
+
+
+def _pages(size: int) -> mmap.mmap:
+    """The system gives memory only to those that are used, and takes all back when they are dropped."""
+    try:
+        return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    except OSError as error:
+        raise MemoryError(f"The system refused {size:,} bytes.") from error
 
 
 def address_of(array: np.ndarray) -> int:

@@ -12,7 +12,7 @@ from ..model.plan import Buffer, Launch
 from .memory import PLANES
 from .operands import Constant, ParameterPart, Special
 from .program import Program
-from .records import address_of, allocate, dtype_of
+from .records import CACHE_LINE, address_of, allocate, dtype_of
 from .special_registers import RULES, Context
 from .state import LANES, MOST_ALLOCATIONS, Allocation, Block, Space, Strength, Use, Warp
 from .symbols import RESERVED_SHARED
@@ -89,7 +89,7 @@ class SlotMaker:
             for name, size in {"data": buffer.nbytes, **sizes}.items():
                 entry[name] = end
                 placed.append((number, name))
-                end += size + -size % 64
+                end += size + -size % CACHE_LINE
         return table, placed, end
 
     def _fixed_rows(self, arguments: Sequence[bytes]) -> np.ndarray:
@@ -113,9 +113,9 @@ class SlotMaker:
         slot = Slot(
             block=allocate(Block),
             warps=allocate(Warp, count),
-            registers=_aligned((count, program.rows, LANES)),
+            registers=allocate(np.int64, (count, program.rows, LANES)),
             stacks=np.zeros((count, LANES, program.stack_bytes), np.uint8),
-            arena=np.zeros(self.arena_bytes, np.uint8),
+            arena=allocate(np.uint8, self.arena_bytes),
             shared=self._shared.copy(),
             lines_run=np.zeros((count, len(program.lines)), np.uint32),
         )
@@ -134,10 +134,3 @@ class SlotMaker:
         slot.warps["block"], slot.warps["index"] = address_of(slot.block), indices
         slot.warps["born"] = (1 << np.minimum(self._launch.block.volume - LANES * indices, LANES)) - 1
         return slot
-
-
-def _aligned(shape: tuple[int, ...]) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector of lanes straddles two."""
-    room = np.zeros(math.prod(shape) + 8, np.int64)
-    skip = -address_of(room) % 64 // 8
-    return room[skip : skip + math.prod(shape)].reshape(shape)

@@ -38,6 +38,7 @@ RACING = 8
 
 # A stamp records one access. From its high bits down: time, site, thread, and two bits of Distance.
 DISTANCE_BITS = 2
+SPELT_OUT = -1  # in place of a strip's reader, once its cells have stamps of their own
 
 
 def global_origin(number: int) -> int:
@@ -198,6 +199,13 @@ class Site(Record):
     conflicts: int
 
 
+class Strip(Record):
+    """The history of 32 cells, as lane 0's stamps. Each further cell has the next lane's."""
+
+    writers: int
+    readers: int
+
+
 class Allocation(Record):
     """A buffer, with a cell of history for each granule. Python supplies each plane on first need."""
 
@@ -211,6 +219,7 @@ class Allocation(Record):
     internal: int  # the runtime's own, used only to synchronise
     reread: int  # whether any cell has a second reader
     granule_bits: int
+    strips: Strip  # for global memory only
     flags: Array[np.uint8]
     writers: Array[np.int64]  # the last plain write
     readers: Array[np.int64]  # this and the next: two reads, as far apart as can be
@@ -256,8 +265,8 @@ class Warp(Record):
     logged: int
     has_reported: int
     has_marked: int
-    pcs: Row
-    lane_steps: Row
+    pcs: Annotated[Array[np.int32], LANES]
+    lane_steps: Annotated[Array[np.uint32], LANES]  # beyond `full_steps`
     members: Row
     offers: Row
     block_fences: Row  # these hold times, which need no clearing: an old one orders nothing new
@@ -405,7 +414,7 @@ class Machine(Record):
     totals: BlockTotals
     detailed: int
     details: WarpDetail
-    thread_steps: Array[np.uint32]
+    sat_out: Array[np.uint32]  # for each detailed thread, the steps that its warp took without it
     incidents: Incident
     incident_count: int
     incident_keys: Annotated[Array[np.int64], MOST_INCIDENTS]
@@ -426,6 +435,7 @@ class Machine(Record):
     # The access or the incident in hand.
     allocation: Allocation
     data: int
+    in_a_row: int  # how many lanes, if they and their addresses are all neighbours; otherwise 0
     changed: int
     request_cost: int  # sectors, or conflicts
     legal: int
@@ -436,5 +446,5 @@ class Machine(Record):
     paused_warp: int
     paused_pc: int
     paused_mask: int
-    offsets: Row
+    offsets: Row  # compared with itself a lane or two along, so it must not be first or last
     scratch: Row

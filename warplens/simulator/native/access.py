@@ -1,6 +1,7 @@
 """A warp's access to memory: finds the allocation, drops what is illegal, and tells the analyses."""
 
 from ..state import (
+    ALL_LANES,
     FIRST_GLOBAL,
     FRAME_ROW,
     LANES,
@@ -23,8 +24,17 @@ from ..state import (
     Warp,
     WarpOrder,
 )
-from .bits import lanes_below, lanes_with_bits, lowest_bit, unsigned_less, unsigned_shift
-from .pointers import call, compiled, lanes, stack_row
+from .bits import (
+    copy_row,
+    count_bits,
+    lanes_below,
+    lanes_equal,
+    lanes_with_bits,
+    lowest_bit,
+    unsigned_less,
+    unsigned_shift,
+)
+from .pointers import call, compiled, inlined, lanes, stack_row
 from .traffic import count_conflicts, count_sectors
 from .warps import pc_of, raise_incident, row, set_lanes
 
@@ -67,7 +77,7 @@ def access_local(machine: Machine, warp: Warp, instruction: Instruction, group: 
     call(instruction.worker, machine, warp, instruction, legal)
 
 
-@compiled
+@inlined
 def access_allocation(
     machine: Machine, warp: Warp, instruction: Instruction, group: int, legal: int, target: Allocation
 ) -> None:
@@ -98,15 +108,27 @@ def access_allocation(
 
 
 @compiled
-def legal_lanes(machine: Machine, instruction: Instruction, target: Allocation) -> int:
-    """Tests range and alignment at once: turned right, a misaligned offset becomes huge."""
-    if target.space == Space.CONSTANT and machine.sites[instruction.site].use != Use.READ:
-        return 0
-    offsets, turned = machine.offsets, stack_row()
-    bits = lowest_bit(instruction.size)
+def legal_lanes(machine: Machine, size: int, room: int) -> int:
+    offsets, last = machine.offsets, (room & -size) - size
+    combined = 0
     for lane in range(LANES):
-        turned[lane] = unsigned_shift(offsets[lane], bits) | offsets[lane] << 1 << 63 - bits
-    return lanes_below(turned, target.size >> bits)
+        combined |= offsets[lane] | last - offsets[lane]
+    if combined >= 0 and not combined & size - 1:
+        return ALL_LANES
+    return lanes_below(offsets, max(last + 1, 0)) & ~lanes_with_bits(offsets, size - 1)
+
+
+@compiled
+def in_a_row(machine: Machine, size: int, mask: int, room: int) -> int:
+    """The number of lanes, if they are neighbours that use neighbouring addresses, all legal. Otherwise 0."""
+    offsets, lead, count = machine.offsets, lowest_bit(mask), count_bits(mask)
+    start, end = offsets[lead], offsets[lead + count - 1] + size
+    if end - start != count * size or mask >> lead + count or start & size - 1 or start < 0 or end > room:
+        return 0
+    bits, origins = lowest_bit(size), stack_row()
+    for lane in range(LANES):
+        origins[lane] = offsets[lane] - (lane << bits)
+    return 0 if mask & ~lanes_equal(origins, start - (lead << bits)) else count
 
 
 @compiled
@@ -142,9 +164,10 @@ def access(machine: Machine, warp: Warp, instruction: Instruction, mask: int) ->
         offsets, found = machine.offsets, stack_row()
         for lane in range(LANES):
             found[lane] = (bases[lane] + offset & kept) + window - origin
-        for lane in range(LANES):
-            offsets[lane] = found[lane]
-        legal = remaining & legal_lanes(machine, instruction, target)
+        copy_row(offsets, found)
+        room = target.size if site.use == Use.READ or target.space != Space.CONSTANT else 0
+        machine.in_a_row = in_a_row(machine, instruction.size, remaining, room)
+        legal = remaining if machine.in_a_row else remaining & legal_lanes(machine, instruction.size, room)
         group = legal if legal == remaining else remaining & in_region(machine, bits)
 
         if origin == LOCAL_ORIGIN:
@@ -167,8 +190,7 @@ def access(machine: Machine, warp: Warp, instruction: Instruction, mask: int) ->
                 machine.status = Status.NEEDS_MEMORY.value
                 return Outcome.RETRY.value
             if legal != group:
-                writable = site.use == Use.READ or target.space != Space.CONSTANT
-                starts = max(target.size - instruction.size + 1, 0) if writable else 0
+                starts = max(room - instruction.size + 1, 0)
                 keep_legal(machine, warp, instruction, group, lanes_below(offsets, starts))
             access_allocation(machine, warp, instruction, group, legal, target)
             if target.space == Space.SHARED:

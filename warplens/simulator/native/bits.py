@@ -7,11 +7,12 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from ..records import dtype_of
 from ..state import LANES
 from .pointers import BYTES, INT64, Pointer
 
 DEFINED_AT_ZERO = ir.IntType(1)(0)
-VECTOR = ir.VectorType(INT64, LANES)
+REGISTER_BITS = 256
 
 
 def _on_integers(build: Callable[..., Any], result: Any = types.int64) -> Any:
@@ -62,31 +63,60 @@ def fill_zeros(typing: Any, start: Any, size: Any) -> Any:
     return types.void(types.int64, types.int64), build
 
 
-def _load_row(builder: Any, row: Any) -> Any:
-    return builder.load(builder.bitcast(row, VECTOR.as_pointer()), align=8)
+def pinned(builder: Any, value: Any) -> Any:
+    """The same value, but LLVM can neither move its computation nor merge it with another."""
+    return builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", [value], side_effect=True)
 
 
-def _as_vector(builder: Any, value: Any) -> Any:
+def _vector_of(row: Pointer) -> Any:
+    return ir.VectorType(ir.IntType(8 * dtype_of(row.target).itemsize), LANES)
+
+
+def _as_vector(builder: Any, value: Any, vector: Any) -> Any:
     """A row, or one number in every lane."""
     if value.type != INT64:
-        return _load_row(builder, value)
-    first = builder.insert_element(VECTOR(None), value, INT64(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.load(builder.bitcast(value, vector.as_pointer()), align=vector.element.width // 8)
+    first = builder.insert_element(vector(None), builder.trunc(value, vector.element), INT64(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
+def _store_row(builder: Any, vector: Any, row: Any) -> None:
+    builder.store(
+        vector, builder.bitcast(row, vector.type.as_pointer()), align=vector.type.element.width // 8
+    )
 
 
 def _row_or_number(kind: Any) -> Any:
     return kind if isinstance(kind, Pointer) else types.int64
 
 
+@intrinsic
+def copy_row(typing: Any, target: Any, source: Any) -> Any:
+    """Copies 32 integers at once, widening or narrowing each to the target's type."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        old, new = _vector_of(source), _vector_of(target)
+        widen = builder.sext if dtype_of(source.target).kind == "i" else builder.zext
+        convert = widen if old.element.width < new.element.width else builder.trunc
+        _store_row(builder, convert(_as_vector(builder, values[1], old), new), values[0])
+        return context.get_dummy_value()
+
+    return types.void(target, source), build
+
+
 def _lane_update(update: Callable[[Any, Any, Any], Any]) -> Any:
     """An intrinsic of a row, a mask and an operand, which gives the row new values in the mask's lanes."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        row, mask, operand = values
-        old = _load_row(builder, row)
-        new = update(builder, old, _as_vector(builder, operand))
-        chosen = builder.bitcast(builder.trunc(mask, ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
-        builder.store(builder.select(chosen, new, old), builder.bitcast(row, VECTOR.as_pointer()), align=8)
+        vector = _vector_of(signature.args[0])
+        old, mask, operand = (_as_vector(builder, value, vector) for value in values)
+        own_bits = builder.and_(mask, vector([1 << lane for lane in range(LANES)]))
+        new = builder.select(
+            builder.icmp_unsigned("==", own_bits, vector(None)), old, update(builder, old, operand)
+        )
+        # Left to itself LLVM would make this a masked store, which is very slow on AMD's processors.
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], side_effect=True)
+        _store_row(builder, new, values[0])
         return context.get_dummy_value()
 
     def typed(typing: Any, row: Any, mask: Any, operand: Any) -> Any:
@@ -103,8 +133,17 @@ def _lane_test(test: Callable[[Any, Any, Any], Any]) -> Any:
     """An intrinsic that tests a row against a number or another row, and gives the mask of the lanes that pass."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        passed = test(builder, _load_row(builder, values[0]), _as_vector(builder, values[1]))
-        return builder.zext(builder.bitcast(passed, ir.IntType(LANES)), INT64)
+        # A register's worth at a time, each pinned. LLVM would pack all 32 results by one long chain of shuffles.
+        element = _vector_of(signature.args[0]).element
+        piece = ir.VectorType(element, REGISTER_BITS // element.width)
+        mask = INT64(0)
+        for first in range(0, LANES, piece.count):
+            start = INT64(first * element.width // 8)
+            parts = [value if value.type == INT64 else builder.gep(value, [start]) for value in values]
+            passed = test(builder, *(_as_vector(builder, part, piece) for part in parts))
+            bits = pinned(builder, builder.zext(builder.bitcast(passed, ir.IntType(piece.count)), INT64))
+            mask = builder.or_(mask, builder.shl(bits, INT64(first)))
+        return mask
 
     return intrinsic(lambda typing, row, value: (types.int64(row, _row_or_number(value)), build))
 
@@ -112,5 +151,5 @@ def _lane_test(test: Callable[[Any, Any, Any], Any]) -> Any:
 lanes_equal = _lane_test(lambda builder, row, value: builder.icmp_unsigned("==", row, value))
 lanes_below = _lane_test(lambda builder, row, value: builder.icmp_unsigned("<", row, value))
 lanes_with_bits = _lane_test(
-    lambda builder, row, value: builder.icmp_unsigned("!=", builder.and_(row, value), VECTOR(None))
+    lambda builder, row, value: builder.icmp_unsigned("!=", builder.and_(row, value), row.type(None))
 )

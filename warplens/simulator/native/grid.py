@@ -73,10 +73,11 @@ def summarise(machine: Machine, first: Warp, unused: Instruction, no_mask: int) 
             detail.faulting = warp.faulting
             detail.racing = warp.racing
             detail.unfinished = warp.live
-            steps = offset_by(machine.thread_steps, serial * machine.threads_per_block + index * LANES)
-            whole_warp = warp.full_steps
-            for lane in range(count_bits(warp.born)):
-                steps[lane] = whole_warp + warp.lane_steps[lane]
+            partial = warp.steps - warp.full_steps
+            if partial:
+                sat_out = offset_by(machine.sat_out, serial * machine.threads_per_block + index * LANES)
+                for lane in range(count_bits(warp.born)):
+                    sat_out[lane] = partial - warp.lane_steps[lane]
     return 0
 
 

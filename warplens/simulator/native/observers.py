@@ -4,15 +4,14 @@ import numpy as np
 
 from ..records import Array
 from ..state import LANES, Happening, Instruction, Machine, Outcome, Use, Warp
-from .bits import count_bits, fill_zeros
-from .pointers import address, compiled, lanes
+from .bits import copy_row, count_bits, fill_zeros
+from .pointers import address, compiled, lanes, offset_by
 from .warps import log_event, may_log, row
 
 
 @compiled
 def log_row(machine: Machine, values: Array[np.int64]) -> None:
-    for lane in range(LANES):
-        machine.values[machine.value_count + lane] = values[lane]
+    copy_row(offset_by(machine.values, machine.value_count), values)
     machine.value_count += LANES
 
 

@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 
 from ..forms import Type
 from ..state import ALL_LANES, LANES, Instruction, Machine, Outcome, Warp
-from .bits import count_bits, put_in_lanes
+from .bits import copy_row, count_bits, pinned, put_in_lanes
 from .pointers import INT64, compiled, lanes, pointer_to, stack_row
 from .transfers import Handler
 from .warps import row
@@ -104,11 +104,6 @@ def _set_rounding(builder: Any, mode: str) -> None:
     )
 
 
-def _pinned(builder: Any, value: Any) -> Any:
-    """The same value, but LLVM cannot move its computation across a change of rounding mode."""
-    return builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", [value], side_effect=True)
-
-
 def on_registers(operation: Operation) -> Callable[[int, int, int, int], int]:
     function: Any = compiled(operation.function)
     first = operation.operands[0]
@@ -126,9 +121,9 @@ def on_registers(operation: Operation) -> Callable[[int, int, int, int], int]:
     directed = operation.rounding != "rn"
 
     def build(context: Any, builder: Any, signature: Any, registers: Any) -> Any:
-        if directed:
+        if directed:  # pinned, so that the arithmetic stays between the two changes of mode
             _set_rounding(builder, operation.rounding)
-            registers = [_pinned(builder, register) for register in registers]
+            registers = [pinned(builder, register) for register in registers]
         whole = INT64(0)
         for part in range(operation.result.parts):
             values = [
@@ -140,7 +135,7 @@ def on_registers(operation: Operation) -> Callable[[int, int, int, int], int]:
             value = context.cast(builder, value, typed.return_type, _numba_type(operation.result))
             whole = builder.or_(whole, builder.shl(_encode(builder, value, operation), INT64(16 * part)))
         if directed:
-            whole = _pinned(builder, whole)
+            whole = pinned(builder, whole)
             _set_rounding(builder, "rn")
         return whole
 
@@ -158,8 +153,7 @@ def lanewise(machine: Machine, warp: Warp, instruction: Instruction, mask: int) 
         for lane in range(LANES):
             results[lane] = operate(a[lane], b[lane], c[lane], d[lane])
         if mask == ALL_LANES:
-            for lane in range(LANES):
-                target[lane] = results[lane]
+            copy_row(target, results)
         else:
             put_in_lanes(target, mask, results)
     else:

@@ -19,7 +19,7 @@ from numba.core.types.common import SimpleIteratorType
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import intrinsic, models, register_model
 
-from ..records import Record, dtype_of, fields_of, offset_of
+from ..records import CACHE_LINE, Record, dtype_of, fields_of, offset_of
 
 Function = TypeVar("Function")
 Target = TypeVar("Target")
@@ -28,10 +28,15 @@ INT64 = ir.IntType(64)
 BYTES = ir.IntType(8).as_pointer()
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, **options: bool) -> Function:
     """Marks a function that compiled code calls. It can neither allocate nor raise."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return numba.njit(error_model="numpy", **options)(function)
+
+
+def inlined(function: Function) -> Function:
+    """For a compiled function on a hot path that LLVM would think too long to inline."""
+    return compiled(function, forceinline=True)
 
 
 class Pointer(types.Type):
@@ -161,7 +166,9 @@ def stack_row(typing: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         with builder.goto_entry_block():
-            return builder.bitcast(builder.alloca(ir.VectorType(INT64, 32)), BYTES)
+            room = builder.alloca(ir.VectorType(INT64, 32))
+            room.align = CACHE_LINE
+            return builder.bitcast(room, BYTES)
 
     return Pointer(np.int64)(), build
 

@@ -1,7 +1,5 @@
 """Checks each access against the history of its cells: races, and reads of what nobody wrote."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ..records import Array
@@ -11,7 +9,6 @@ from ..state import (
     DISTANCE_BITS,
     LANES,
     RACING,
-    WRITES,
     Distance,
     Instruction,
     Machine,
@@ -22,11 +19,22 @@ from ..state import (
     Warp,
 )
 from .bits import lanes_equal
-from .ordering import first_stamp, has_seen_signal, is_ordered, thread_of
-from .pointers import address, compiled, lanes, offset_by
+from .ordering import has_seen_signal, is_ordered, thread_of
+from .pointers import address, compiled, inlined, lanes, offset_by
+from .stamps import (
+    DISTANCE,
+    Moment,
+    all_defined,
+    all_harmless,
+    count_writes,
+    is_harmless,
+    moment_of,
+    span_of,
+    stamp_all,
+    written_again,
+)
+from .strips import fits_strip, spell_out, strip_of
 from .warps import raise_incident
-
-DISTANCE = (1 << DISTANCE_BITS) - 1
 
 
 @compiled
@@ -65,37 +73,7 @@ def check(machine: Machine, warp: Warp, instruction: Instruction, lane: int, cel
     machine.offsets[lane] = offset
 
 
-class Moment(NamedTuple):
-    """What settles most accesses with no look at memory. Read once for a request, it stays in registers."""
-
-    stamp: int  # lane 0's
-    thread_bits: int  # these two pick parts of a stamp
-    block_bits: int
-    barrier: int  # a stamp below this is from before the block's last barrier
-    intricate: bool  # whether anything but barriers may order this warp's accesses
-
-
-@compiled
-def moment_of(machine: Machine, warp: Warp, instruction: Instruction) -> Moment:
-    thread_bits = (1 << machine.site_shift) - 1 - DISTANCE
-    return Moment(
-        first_stamp(machine, warp, instruction.site),
-        thread_bits,
-        thread_bits & -1 << machine.thread_bits + DISTANCE_BITS,
-        warp.block.barrier_time << machine.time_shift,
-        (warp.last_synced | warp.horizon) != 0,
-    )
-
-
-@compiled
-def is_harmless(now: Moment, stamp: int, earlier: int) -> bool:
-    """Whether there is no earlier access, or it is the thread's own, or a barrier lies between."""
-    apart = stamp ^ earlier
-    behind_barrier = (apart & now.block_bits == 0) & (earlier < now.barrier)
-    return (earlier == 0) | (apart & now.thread_bits == 0) | behind_barrier
-
-
-@compiled
+@inlined
 def remember(
     machine: Machine, warp: Warp, now: Moment, lane: int, near: Array[np.int64], far: Array[np.int64]
 ) -> bool:
@@ -144,37 +122,11 @@ def is_settled(machine: Machine, now: Moment, mask: int) -> bool:
         return False
     else:
         since, apart = 0, Distance.OTHER_BLOCK.value
-    if mask == ALL_LANES:
-        too_old, everywhere = 0, apart
-        for lane in range(LANES):
-            stamp = far[offsets[lane] >> bits]
-            too_old, everywhere = too_old | stamp - since, everywhere & stamp
-        return everywhere != 0 and too_old >= 0
-    return False
-
-
-@compiled
-def first_of_run(machine: Machine, instruction: Instruction, mask: int) -> int:
-    """If the whole warp is on neighbouring cells, one each, the first of them; otherwise -1."""
-    offsets, bits = machine.offsets, machine.allocation.granule_bits
-    if mask != ALL_LANES or instruction.size != 1 << bits:
-        return -1
-    gaps = 0
-    for lane in range(LANES):
-        gaps |= offsets[lane] - (lane << bits) - offsets[0]
-    return -1 if gaps else offsets[0] >> bits
-
-
-@compiled
-def claim_run(now: Moment, stamps: Array[np.int64]) -> bool:
-    """Stamps 32 neighbouring cells at once, if none has a stamp yet. Most global accesses are like that."""
-    taken = 0
-    for lane in range(LANES):
-        taken |= stamps[lane]
-    if not taken:
-        for lane in range(LANES):
-            stamps[lane] = now.stamp + (lane << DISTANCE_BITS)
-    return not taken
+    too_old, everywhere = 0, apart
+    for lane in lanes(mask):
+        stamp = far[offsets[lane] >> bits]
+        too_old, everywhere = too_old | stamp - since, everywhere & stamp
+    return everywhere != 0 and too_old >= 0
 
 
 @compiled
@@ -194,17 +146,32 @@ def track_reads(machine: Machine, warp: Warp, instruction: Instruction, mask: in
     now = moment_of(machine, warp, instruction)
     bits = target.granule_bits
     cells = (instruction.size - 1 >> bits) + 1
-    if not (address(target.writers) or target.undefined):
-        run = first_of_run(machine, instruction, mask)
-        if run >= 0 and claim_run(now, offset_by(target.readers, run)):
-            return 0
+    span = span_of(machine, instruction, now, mask)
+    plain = (
+        span.length
+        and not address(target.atomics)
+        and (not target.undefined or all_defined(span, target.flags))
+    )
+    if plain and fits_strip(target, now, span):
+        strip_of(target, span.cell).readers = span.stamp
+        return 0
     distinct = mask
     if target.reread and not now.intricate:
         # Of neighbouring lanes that read one cell, two stand for all, unless something is wrong with it.
         repeats = lanes_equal(offsets, offset_by(offsets, -1)) & mask & mask << 1
         distinct &= ~(repeats & repeats << 1)
-        if distinct == mask and cells == 1 and not machine.synchronise and is_settled(machine, now, mask):
+        if (
+            distinct == ALL_LANES
+            and cells == 1
+            and not machine.synchronise
+            and is_settled(machine, now, mask)
+        ):
             return 0
+    if address(target.strips):
+        spell_out(machine, instruction, mask)
+    if plain and all_harmless(now, span, target.writers) and all_harmless(now, span, target.readers):
+        stamp_all(span, target.readers)
+        return 0
     near, far, writers, atomics, flags = (
         target.readers,
         target.far_readers,
@@ -260,12 +227,23 @@ def track_writes(machine: Machine, warp: Warp, instruction: Instruction, mask: i
         target.far_readers,
         target.atomics,
     )
-    if not (atomic or address(near) or address(atomics)):
-        run = first_of_run(machine, instruction, mask)
-        if run >= 0 and claim_run(now, offset_by(writers, run)):
-            for cell in range(run, run + LANES):
-                flags[cell] = DEFINED | 1
-            return 0
+    span = span_of(machine, instruction, now, mask)
+    plain = span.length and not (atomic or address(atomics))
+    if plain and fits_strip(target, now, span):
+        strip_of(target, span.cell).writers = span.stamp
+        count_writes(span, flags)
+        return 0
+    if address(target.strips):
+        spell_out(machine, instruction, mask)
+    if (
+        plain
+        and all_harmless(now, span, writers)
+        and all_harmless(now, span, near)
+        and (not reread or all_harmless(now, span, far))
+    ):
+        stamp_all(span, writers)
+        count_writes(span, flags)
+        return 0
     undefined = 0
     for part in range((instruction.size - 1 >> bits) + 1):
         for lane in lanes(mask):
@@ -288,7 +266,7 @@ def track_writes(machine: Machine, warp: Warp, instruction: Instruction, mask: i
             else:
                 writers[cell] = stamp
             if writes:
-                flags[cell] = flags[cell] + (flags[cell] & WRITES < 2) | DEFINED
+                flags[cell] = written_again(flags[cell])
     if undefined:
         raise_incident(machine, warp, instruction, undefined, Trouble.UNINITIALIZED.value)
     return 0

@@ -15,7 +15,7 @@ from ..state import (
 )
 from .bits import add_to_lanes, count_bits, lanes_equal, lanes_with_bits, lowest_bit
 from .loops import LAPS_BETWEEN_CHECKS
-from .pointers import call, compiled
+from .pointers import call, compiled, inlined
 from .warps import retire, row, set_lanes
 
 NOWHERE = 1 << 62
@@ -54,7 +54,7 @@ def count_steps(machine: Machine, warp: Warp, active: int, steps: int) -> None:
         add_to_lanes(warp.lane_steps, active, steps)
 
 
-@compiled
+@inlined
 def run_path(machine: Machine, warp: Warp, ready: int) -> bool:
     """Runs the lanes that are furthest behind, while they stay together. Says if the warp keeps its turn."""
     pc, active, rejoin = furthest_behind(warp, ready)

@@ -2,7 +2,7 @@
 
 from ..state import ALL_LANES, LANES, Instruction, Machine, Site, Use
 from .bits import count_bits, lanes_below, lanes_equal, lowest_bit
-from .pointers import compiled, lanes, stack_row
+from .pointers import compiled, lanes, offset_by, stack_row
 
 SECTOR_BITS = 5
 BANKS = 32
@@ -10,7 +10,7 @@ PASS_BYTES = 4 * BANKS
 
 
 @compiled
-def count_sectors(machine: Machine, instruction: Instruction, site: Site, mask: int) -> None:
+def scattered_sectors(machine: Machine, mask: int) -> int:
     offsets = machine.offsets
     sectors = 0
     previous = -1
@@ -20,15 +20,27 @@ def count_sectors(machine: Machine, instruction: Instruction, site: Site, mask: 
         sectors += sector != previous
         ascending &= sector >= previous
         previous = sector
-    if not ascending:
-        numbers = stack_row()
-        for lane in range(LANES):
-            numbers[lane] = offsets[lane] >> SECTOR_BITS
-        sectors = 0
-        remaining = mask
-        while remaining:
-            remaining &= ~lanes_equal(numbers, numbers[lowest_bit(remaining)])
-            sectors += 1
+    if ascending:
+        return sectors
+    numbers = stack_row()
+    for lane in range(LANES):
+        numbers[lane] = offsets[lane] >> SECTOR_BITS
+    sectors = 0
+    while mask:
+        mask &= ~lanes_equal(numbers, numbers[lowest_bit(mask)])
+        sectors += 1
+    return sectors
+
+
+@compiled
+def count_sectors(machine: Machine, instruction: Instruction, site: Site, mask: int) -> None:
+    if machine.in_a_row:
+        start = machine.offsets[lowest_bit(mask)]
+        sectors = (
+            (start + machine.in_a_row * instruction.size - 1 >> SECTOR_BITS) - (start >> SECTOR_BITS) + 1
+        )
+    else:
+        sectors = scattered_sectors(machine, mask)
     machine.request_cost = sectors
     site.global_requests += 1
     site.sectors += sectors
@@ -37,12 +49,9 @@ def count_sectors(machine: Machine, instruction: Instruction, site: Site, mask: 
 
 @compiled
 def in_pairs(machine: Machine, mask: int, partner: int) -> bool:
-    """Whether each lane wants the same address as the lane `partner` away, where both are active."""
-    offsets = machine.offsets
-    for lane in lanes(mask):
-        if mask >> (lane ^ partner) & 1 and offsets[lane] != offsets[lane ^ partner]:
-            return False
-    return True
+    """Whether each lane wants the same address as the lane `partner` (1 or 2) away, where both are active."""
+    firsts = mask & mask >> partner & (0x55555555 if partner == 1 else 0x33333333)
+    return not firsts & ~lanes_equal(machine.offsets, offset_by(machine.offsets, partner))
 
 
 @compiled
@@ -52,6 +61,9 @@ def count_conflicts(machine: Machine, instruction: Instruction, site: Site, mask
     if not size:
         return
     site.shared_requests += 1
+    if size <= 4 and machine.in_a_row:
+        site.least_passes += 1
+        return
     offsets = machine.offsets
     units = stack_row()
     first = offsets[lowest_bit(mask)] & -4

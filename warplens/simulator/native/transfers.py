@@ -5,10 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from ..state import ALL_LANES, LANES, Instruction, Machine, Warp
-from .pointers import lanes, pointer_to
+from .bits import copy_row, lanes_equal
+from .pointers import compiled, lanes, pointer_to, stack_row
 from .warps import row
 
 Handler = Callable[[Machine, Warp, Instruction, int], int]
+
+
+@compiled
+def is_whole_row(machine: Machine, instruction: Instruction) -> bool:
+    return machine.in_a_row == LANES and instruction.count == 1
 
 
 def load(scalar: type[np.integer]) -> Handler:
@@ -16,6 +22,9 @@ def load(scalar: type[np.integer]) -> Handler:
 
     def handler(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
         offsets = machine.offsets
+        if is_whole_row(machine, instruction):
+            copy_row(row(warp, instruction.targets[0]), at(machine.data + offsets[0]))
+            return 0
         for part in range(instruction.count):
             values = row(warp, instruction.targets[part])
             data = machine.data + part * size
@@ -35,6 +44,12 @@ def store(scalar: type[np.integer]) -> Handler:
 
     def handler(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
         offsets = machine.offsets
+        if is_whole_row(machine, instruction):
+            places, before, after = at(machine.data + offsets[0]), stack_row(), stack_row()
+            copy_row(before, places)
+            copy_row(places, row(warp, instruction.targets[0]))
+            copy_row(after, places)
+            return ALL_LANES & ~lanes_equal(before, after)
         changed = 0
         for part in range(instruction.count):
             values = row(warp, instruction.targets[part])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..records import Array, dtype_of
+from ..records import Array, Scalar, dtype_of
 from ..state import ALL_LANES, LANES, Block, Event, Instruction, Machine, Warp
 from .bits import put_in_lanes
 from .pointers import address, call, compiled, offset_by, pointer_to
@@ -18,7 +18,7 @@ def row(warp: Warp, number: int) -> Array[np.int64]:
 
 
 @compiled
-def set_lanes(values: Array[np.int64], mask: int, value: int) -> None:
+def set_lanes(values: Array[Scalar], mask: int, value: int) -> None:
     if mask == ALL_LANES:
         for lane in range(LANES):
             values[lane] = value

@@ -6,8 +6,8 @@ import warplens
 from warplens.analysis import closeups
 from warplens.analysis.tracing import Tracer
 from warplens.compiler.kernel import Build
-from warplens.simulator.machine import WarpOrder
 from warplens.simulator.memory import Memory
+from warplens.simulator.state import WarpOrder
 
 REVERSE = """
 __global__ void reverse(const float2* src, int* ticket, float* dst)

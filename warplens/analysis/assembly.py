@@ -87,9 +87,9 @@ class Assembly:
             findings += unwritten_outputs(plan, machines[-1].contents, required, launches)
             findings += unread_inputs(plan, launches, self._kernels)
             verdict = check(plan, inputs, launches[-1].buffers, self._run_variant)
-            checked = CHECKED_WHOLE + CLOCK_FULL * any(
-                each.state["clock"] == each.state["last_time"] for each in machines
-            )
+            checked = CHECKED_WHOLE
+            if any(each.state["clock"] == each.state["last_time"] for each in machines):
+                checked += CLOCK_FULL
             if verdict.status == "correct":
                 findings = [_despite_luck(finding) for finding in findings]
         findings.sort(key=lambda finding: (finding.kind.rank, finding.launch, finding.lines))

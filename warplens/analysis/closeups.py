@@ -1,6 +1,6 @@
 """Runs a launch again, watched: for its lines and variables, or for one block's every step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +8,10 @@ import numpy as np
 from ..compiler.kernel import Build
 from ..model.finding import ThreadId
 from ..model.plan import Plan
-from ..simulator.machine import Machine, Settings, WarpOrder
-from ..simulator.machine_code import Progress
+from ..model.progress import IsCancelled, OnProgress
+from ..simulator.machine import Machine, Settings
 from ..simulator.program import UnsupportedError, load_program
-from ..simulator.state import Status
+from ..simulator.state import Status, WarpOrder
 from .check import agreement
 from .exploration import Exploration, Setting, total_of
 from .recording import Recording
@@ -20,6 +20,7 @@ from .survey import Survey, VariableValue, count_line_threads, detailed_threads
 RECORDING_SECONDS = 2.0
 EXAMPLE_SECONDS = 0.1
 MOST_STEPS_BEFORE = 1_000_000  # to replay the blocks that ran before a recorded one
+MOST_COMPANIONS = 8192  # blocks to run beside one that waits for others
 _SLICE_SECONDS = 0.01
 
 BUILDS_DIFFER = (
@@ -36,8 +37,8 @@ class Closeups:
         plan: Plan,
         exploration: Exploration,
         labels: Sequence[str],
-        cancelled: Callable[[], bool],
-        progress: Progress,
+        cancelled: IsCancelled,
+        progress: OnProgress,
     ) -> None:
         self._plan, self._exploration, self._labels = plan, exploration, labels
         self._cancelled, self._progress = cancelled, progress
@@ -82,7 +83,7 @@ class Closeups:
         return agreement(self._plan, optimised.contents.arrays, debug.whole.contents.arrays).status == "wrong"
 
     def variables(self, thread: ThreadId) -> list[VariableValue]:
-        """One thread's, from a short run of its block alone. None if the debug build cannot be simulated."""
+        """One thread's, from a short run of its block alone. Empty if the debug build cannot be simulated."""
         setting = self._setting(Build.DEBUG)
         machine = setting.machine(Settings(1, setting.launch.block.volume, 0, sampled=True))
         machine.queue(np.array([thread.block]))
@@ -107,14 +108,15 @@ class Closeups:
                 machine.queue_first(blocks)
                 self._finish(machine)
         else:
-            notes += [RUN_ALONE] * (block > 0)
+            if block > 0:
+                notes.append(RUN_ALONE)
             machine = setting.machine(
-                Settings(min(blocks, 8192), 0, 1, sampled=True, order=order, recorded=0)
+                Settings(min(blocks, MOST_COMPANIONS), 0, 1, sampled=True, order=order, recorded=0)
             )
             start = dict(setting.contents.arrays)
             machine.queue(np.array([block]))
             if not self._finish(machine):
-                others = np.arange(min(blocks, 8192))
+                others = np.arange(min(blocks, MOST_COMPANIONS))
                 machine.queue(others[others != block])
                 self._finish(machine)
         return Recording(machine, block, start, " ".join(notes))

@@ -1,13 +1,14 @@
 """Gets to know one launch within a budget: whole if that fits, otherwise by a sample, and where the user looks."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..model import limits
 from ..model.plan import Buffer, Launch
+from ..model.progress import IsCancelled
 from ..simulator.machine import Machine, Settings
 from ..simulator.memory import Contents
 from ..simulator.program import Program
@@ -49,7 +50,7 @@ class Exploration:
         self,
         setting: Setting,
         budget: float,
-        cancelled: Callable[[], bool],
+        cancelled: IsCancelled,
         detailed_threads: int = 1 << 22,
         tracked: bool = True,
         sample_share: float = 1.0,

@@ -10,7 +10,7 @@ import numpy as np
 from ..model.expression import Number
 from ..model.fills import is_poison
 from ..model.finding import Element
-from ..model.geometry import WARP_SIZE
+from ..model.geometry import WARP_SIZE, lanes_of
 from ..model.plan import Buffer
 from ..simulator.machine import Machine
 from ..simulator.state import MOST_ALLOCATIONS, Happening, Use
@@ -22,7 +22,6 @@ from .touches import Touches
 Item = TypeVar("Item")
 
 _KINDS: dict[Use, AccessKind] = {Use.READ: "read", Use.WRITE: "write", Use.UPDATE: "atomic"}
-_LANES = np.arange(WARP_SIZE)
 
 
 class OnDemand(Sequence[Item], Generic[Item]):
@@ -82,8 +81,16 @@ class Recording:
         self._starts = np.flatnonzero(np.diff(self._step_of, prepend=-1, append=-1))
         self._accesses = np.flatnonzero(events["happening"] == Happening.ACCESS)
         self._writes: dict[str, Writes] = {}
-        self.steps: Sequence[Step] = OnDemand(np.arange(max(len(self._starts) - 1, 0)), self._step)
-        self.requests: Sequence[WarpRequest] = OnDemand(self._accesses, self._request)
+        self._step_numbers = np.arange(max(len(self._starts) - 1, 0))
+
+    # Kept as attributes, these two would refer back to the recording, and its memory would wait for a collection.
+    @property
+    def steps(self) -> Sequence[Step]:
+        return OnDemand(self._step_numbers, self._step)
+
+    @property
+    def requests(self) -> Sequence[WarpRequest]:
+        return OnDemand(self._accesses, self._request)
 
     @functools.cached_property
     def _summaries(self) -> list[list[int]]:
@@ -132,7 +139,7 @@ class Recording:
     def _request(self, index: int) -> WarpRequest:
         event = self._events[index]
         op, buffer = self._machine.program.ops[event["pc"]], self._buffer(event)
-        lanes = _LANES[event["mask"] >> _LANES & 1 == 1]
+        lanes = lanes_of(event["mask"])
         offsets = self._machine["values"][event["payload"] // WARP_SIZE, lanes]
         shared = bool(event["subject"] > MOST_ALLOCATIONS)
         return WarpRequest(

@@ -11,12 +11,10 @@ from ..simulator.machine import Machine
 from ..simulator.state import Trouble, Use
 from .touches import Threads
 
-_LANES = np.arange(WARP_SIZE)
-
 
 def _legal_lanes(machine: Machine, events: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each lane of each event, in order: the event's index, the lane, and its byte offset."""
-    which, lanes = np.nonzero(events["legal"][:, None] >> _LANES & 1)
+    which, lanes = np.nonzero(events["legal"][:, None] >> np.arange(WARP_SIZE) & 1)
     return which, lanes, machine["values"][events["payload"][which] // WARP_SIZE, lanes]
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..model.progress import IsCancelled
 from ..simulator.machine import Machine, Settings
 
 CHEAP_STEPS = 1000  # for each warp
@@ -57,7 +58,7 @@ class Sample:
         """The machines whose blocks may be drawn as they are."""
         return [self.deep, self.quick] if self._parts == 1 else [self.quick]
 
-    def run(self, seconds: float, cancelled: Callable[[], bool]) -> bool:
+    def run(self, seconds: float, cancelled: IsCancelled) -> bool:
         """Refines the stratum that has had less time. False if neither can be refined."""
         quick, deep = self.quick, self.deep
         if quick.admitted == quick.queued:

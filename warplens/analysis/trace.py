@@ -9,6 +9,7 @@ from ..model.check import Check
 from ..model.finding import Finding
 from ..model.plan import Launch, Plan
 from ..model.request import Request
+from ..model.wording import counted
 from .activity import Activity
 from .touches import Touches
 from .traffic import Traffic
@@ -40,7 +41,8 @@ class ThreadCounts:
             text = f"about {self.working:,} (±{self.margin:,}, sampled) of {self.launched:,} threads work"
         else:
             text = f"{self.working:,} of {self.launched:,} threads work"
-        return f"{text}, {'about ' * self.estimated}{self.faulting:,} fault" if self.faulting else text
+        about = "about " if self.estimated else ""
+        return f"{text}, {about}{self.faulting:,} fault" if self.faulting else text
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,7 @@ class Trace:
     progress: float = 1.0  # below 1 while a better trace is on its way
 
     def __repr__(self) -> str:
-        errors = f"{len(self.errors)} error{'s' * (len(self.errors) != 1)}"
+        errors = counted(len(self.errors), "error")
         return f"<Trace {self.request.target}: {self.threads}, {errors}, result {self.check.status}>"
 
     @property

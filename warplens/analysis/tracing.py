@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from ..model.errors import WarpLensError
 from ..model.fills import make_buffers
 from ..model.finding import Finding, Kind
 from ..model.plan import make_plan
+from ..model.progress import IsCancelled, OnProgress, ignore_progress, never_cancelled
 from ..model.request import Request
-from ..simulator.machine import WarpOrder
-from ..simulator.machine_code import Progress
 from ..simulator.memory import Contents
 from ..simulator.program import UnsupportedError, load_program
+from ..simulator.state import WarpOrder
 from .assembly import Assembly
 from .closeups import Closeups
 from .exploration import Exploration, Setting
@@ -28,14 +28,6 @@ from .trace import Trace
 DEFAULT_BUDGET = 30.0
 
 
-def _never() -> bool:
-    return False
-
-
-def _silently(text: str, share: float) -> None:
-    pass
-
-
 class Tracer:
     """Works on a request a slice at a time. Use it from one thread."""
 
@@ -43,8 +35,8 @@ class Tracer:
         self,
         request: Request,
         budget: float = DEFAULT_BUDGET,
-        cancelled: Callable[[], bool] = _never,
-        progress: Progress = _silently,
+        cancelled: IsCancelled = never_cancelled,
+        progress: OnProgress = ignore_progress,
         watched: bool = True,
     ) -> None:
         """If it is `watched`, a long launch is first sampled, so that there is a picture meanwhile."""
@@ -171,7 +163,7 @@ class Tracer:
         return 1.0 if self._explored else min(done, 0.99)
 
 
-def _run_variant(budget: float, cancelled: Callable[[], bool], request: Request) -> Mapping[str, np.ndarray]:
+def _run_variant(budget: float, cancelled: IsCancelled, request: Request) -> Mapping[str, np.ndarray]:
     other = trace(request, budget, cancelled)
     if not other.buffers:
         raise WarpLensError(f"{request.target} could not be simulated to its end.")
@@ -181,8 +173,8 @@ def _run_variant(budget: float, cancelled: Callable[[], bool], request: Request)
 def trace(
     request: Request,
     budget: float = DEFAULT_BUDGET,
-    cancelled: Callable[[], bool] = _never,
-    progress: Progress = _silently,
+    cancelled: IsCancelled = never_cancelled,
+    progress: OnProgress = ignore_progress,
 ) -> Trace:
     tracer = Tracer(request, budget, cancelled, progress, watched=False)
     while (share := tracer.work(0.1)) < 1:

@@ -4,27 +4,36 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..simulator.machine import Machine
 from ..simulator.state import Use
 
-SECTOR_BYTES = 32
-BANKS = 32
+# The counter of `state.Site` that feeds each field of LineTraffic.
+_FROM_BOTH = {
+    "least_sectors": "least_sectors",
+    "shared_requests": "shared_requests",
+    "bank_conflicts": "conflicts",
+    "least_passes": "least_passes",
+}
+_FROM_LOADS = _FROM_BOTH | {"load_requests": "global_requests", "load_sectors": "sectors"}
+_FROM_STORES = _FROM_BOTH | {
+    "store_requests": "global_requests",
+    "store_sectors": "sectors",
+    "least_store_sectors": "least_sectors",
+}
 
 
 @dataclass(frozen=True)
 class LineTraffic:
     line: int
-    load_requests: int
-    load_sectors: int
-    store_requests: int
-    store_sectors: int
-    least_sectors: int  # if every request were contiguous
-    shared_requests: int
-    bank_conflicts: int
-    least_store_sectors: int  # the stores' part of `least_sectors`
-    least_passes: int  # of the shared requests; a wide one needs two or four
+    load_requests: int = 0
+    load_sectors: int = 0
+    store_requests: int = 0
+    store_sectors: int = 0
+    least_sectors: int = 0  # if every request were contiguous
+    shared_requests: int = 0
+    bank_conflicts: int = 0
+    least_store_sectors: int = 0  # the stores' part of `least_sectors`
+    least_passes: int = 0  # of the shared requests; a wide one needs two or four
 
     @property
     def sectors_per_request(self) -> float | None:
@@ -61,15 +70,15 @@ class Traffic:
 
 def collect_traffic(weighted: Iterable[tuple[Machine, float]]) -> Traffic:
     """Each machine's counts stand for `weight` times as much of the launch."""
-    sums: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(9))
+    sums: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for machine, weight in weighted:
         sites = machine["sites"]
         for site in sites[(sites["global_requests"] > 0) | (sites["shared_requests"] > 0)]:
-            moved = [site["global_requests"], site["sectors"]]
-            moved = [*moved, 0, 0] if site["use"] == Use.READ else [0, 0, *moved]
-            counts = [*moved, site["least_sectors"], site["shared_requests"], site["conflicts"]]
-            counts += [site["least_sectors"] * (site["use"] != Use.READ), site["least_passes"]]
-            sums[int(site["line"])] += weight * np.array(counts, float)
+            for name, counter in (_FROM_LOADS if site["use"] == Use.READ else _FROM_STORES).items():
+                sums[int(site["line"])][name] += weight * int(site[counter])
     return Traffic(
-        {line: LineTraffic(line, *(round(count) for count in sums[line])) for line in sorted(sums)}
+        {
+            line: LineTraffic(line, **{name: round(count) for name, count in sums[line].items()})
+            for line in sorted(sums)
+        }
     )

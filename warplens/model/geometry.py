@@ -13,6 +13,10 @@ def ceil_div(total: int, part: int) -> int:
     return -(-total // part)
 
 
+def lanes_of(mask: int) -> np.ndarray:
+    return np.flatnonzero(mask >> np.arange(WARP_SIZE) & 1)
+
+
 class Dim3(NamedTuple):
     x: int = 1
     y: int = 1

@@ -16,6 +16,14 @@ class Type:
         return max(self.bits * self.parts // 8, 1)
 
     @property
+    def least(self) -> int:
+        return -(1 << self.bits - 1) if self.signed else 0
+
+    @property
+    def most(self) -> int:
+        return self.least + (1 << self.bits) - 1
+
+    @property
     def is_float(self) -> bool:
         return self.fraction > 0
 

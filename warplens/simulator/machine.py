@@ -3,30 +3,29 @@
 import ctypes
 import functools
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiler.arguments import pack_arguments
 from ..model import limits
 from ..model.device import SIMULATED_DEVICE
 from ..model.errors import Cancelled
+from ..model.geometry import lanes_of
 from ..model.plan import Buffer, Launch
+from ..model.progress import IsCancelled, never_cancelled
 from . import state
 from .decoder import REFUSE
+from .loading import load, unload
 from .memory import Contents, Memory, Region
 from .operands import Special
 from .program import Program, refusal
-from .records import address_of, allocate, dtype_of, reserve
+from .records import address_of, allocate, reserve
 from .services import Services
 from .slots import Slot, SlotMaker
 from .special_registers import BLOCK_INDEX
-from .state import DEFINED, LANES, Space, Status, Use, WarpOrder
-from .symbols import FIRST_BUFFER, FIRST_HEAP, FIRST_PARAMETER, FIRST_VARIABLE, GRID_WORKSPACE
-from .translation import RETURN_ADDRESS_BYTES
-
-__all__ = ["Machine", "Settings", "WarpOrder"]
+from .state import LANES, Status, Use, WarpOrder
+from .symbols import FIRST_BUFFER
 
 _HANDLER = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 4)
 _NO_LIMIT = 1 << 61
@@ -60,7 +59,7 @@ class Machine:
         self.seconds = 0.0  # spent running, not on making room
         self._contents = contents
         self.memory = Memory(settings.sampled)
-        arguments = self._fill_memory(buffers)
+        arguments = load(self.memory, program, launch, buffers, contents, settings.tracked_elements)
         self.services = Services(self.memory)
         self._maker = SlotMaker(program, launch, arguments, settings.tracked_elements > 0)
         self.shared_buffers = self._maker.shared_buffers
@@ -80,38 +79,6 @@ class Machine:
     def _attach(self, name: str, array: np.ndarray) -> None:
         self._arrays[name] = array
         self.state[name] = address_of(array)
-
-    def _fill_memory(self, buffers: Mapping[str, Buffer]) -> list[bytes]:
-        memory, contents, most = self.memory, self._contents, self.settings.tracked_elements
-        addresses = {}
-        for number, (name, buffer) in enumerate(buffers.items(), FIRST_BUFFER):
-            region = Region(
-                buffer, np.ascontiguousarray(contents.arrays[name]), tracked=0 < most >= buffer.size
-            )
-            region.undefined, region.defined = name in contents.defined, contents.defined.get(name)
-            addresses[name] = memory.add(number, region)
-        arguments = pack_arguments(self.program.kernel, self.launch, buffers, addresses)
-        for number, (parameter, data) in enumerate(
-            zip(self.program.kernel.parameters, arguments, strict=True)
-        ):
-            memory.add(
-                FIRST_PARAMETER + number,
-                _bytes_region(parameter.name, np.frombuffer(data, np.uint8), Space.CONSTANT),
-            )
-        memory.add(
-            GRID_WORKSPACE, replace(_bytes_region("(grid sync)", np.zeros(64, np.uint8)), internal=True)
-        )
-        symbols = self.program.symbols
-        for number, variable in enumerate(symbols.variables, FIRST_VARIABLE):
-            held = contents.arrays.get(_variable_key(variable.name))
-            held = symbols.initial_contents(variable) if held is None else held
-            item = variable.align if variable.align <= 8 and held.size % variable.align == 0 else 1
-            space = Space.CONSTANT if variable.space == "const" else Space.GLOBAL
-            region = _bytes_region(variable.name, held.view(f"u{item}"), space)
-            memory.add(number, replace(region, tracked=most > 0 and space == Space.GLOBAL))
-        for number, region in contents.heap.items():
-            memory.add(number, replace(region, written=False))
-        return arguments
 
     def _describe_program(self) -> None:
         program, launch, settings, machine = self.program, self.launch, self.settings, self.state
@@ -201,8 +168,8 @@ class Machine:
         """Where the lanes that wait for nothing have got to."""
         lines = []
         for warp in (warp for slot in self.resident for warp in slot.warps):
-            moving = (warp["live"] & ~(warp["at_barrier"] | warp["meeting"])) >> np.arange(LANES) & 1 == 1
-            if moving.any() and warp["steps"]:
+            moving = lanes_of(warp["live"] & ~(warp["at_barrier"] | warp["meeting"]))
+            if len(moving) and warp["steps"]:
                 lines.append(self.program.ops[warp["pcs"][moving].min()].site.line)
         return [line for line in lines if line]
 
@@ -234,7 +201,7 @@ class Machine:
     def blocks_of(self, serials: np.ndarray) -> np.ndarray:
         return serials if self._queue is None else self._queue[serials]
 
-    def run(self, seconds: float, cancelled: Callable[[], bool] = lambda: False) -> None:
+    def run(self, seconds: float, cancelled: IsCancelled = never_cancelled) -> None:
         """Runs for about this long, or until it can go no further. How it is sliced changes no result."""
         started = time.perf_counter()
         machine = address_of(self.state)
@@ -283,26 +250,11 @@ class Machine:
         if op.callee == REFUSE:
             raise refusal(self.program.kernel, op)
         slot = self.resident[machine["current"]]
-        warp = (int(machine["paused_warp"]) - address_of(slot.warps)) // dtype_of(state.Warp).itemsize
-        for lane in range(LANES):
-            if machine["paused_mask"] >> lane & 1:
-                stack = slot.stacks[warp, lane]
-                frame = slot.registers[warp, state.FRAME_ROW, lane] - state.LOCAL_ORIGIN + op.offset
-                words = stack[frame + RETURN_ADDRESS_BYTES :].view(np.int64)
-                self.services.call(
-                    op.callee, words, functools.partial(self._bytes_at, slot, stack), op.site.line
-                )
+        warp = (int(machine["paused_warp"]) - address_of(slot.warps)) // slot.warps.itemsize
+        for lane in lanes_of(int(machine["paused_mask"])):
+            read = functools.partial(slot.bytes_at, self.memory, warp, lane)
+            self.services.call(op.callee, slot.callee_words(warp, lane, op.offset), read, op.site.line)
         machine["muted"] = self.services.muted
-
-    def _bytes_at(self, slot: Slot, stack: np.ndarray, address: int) -> np.ndarray:
-        if 0 <= address - state.LOCAL_ORIGIN < stack.size:
-            return stack[address - state.LOCAL_ORIGIN :]
-        number = address - state.SHARED_WINDOW >> state.SHARED_REGION_BITS
-        if 0 < number < len(slot.shared):
-            offset = address - state.SHARED_WINDOW - state.shared_origin(number)
-            start = slot.shared["data"][number] - address_of(slot.arena)
-            return slot.arena[start : start + slot.shared["size"][number]][max(offset, 0) :]
-        return self.memory.bytes_at(address)
 
     def buffer_of(self, number: int) -> Buffer | None:
         """By the allocation number in an incident or an event."""
@@ -328,29 +280,4 @@ class Machine:
     @functools.cached_property
     def contents(self) -> Contents:
         """Memory as the launch has left it. The machine must not run again."""
-        arrays, defined = dict(self._contents.arrays), dict(self._contents.defined)
-        for number, region in self.memory.regions.items():
-            if not region.written or not FIRST_VARIABLE <= number < FIRST_HEAP:
-                continue
-            name = region.buffer.name
-            region.data.flags.writeable = False
-            if number < FIRST_BUFFER:
-                arrays[_variable_key(name)] = region.data.view(np.uint8)
-                continue
-            arrays[name] = region.data.reshape(region.buffer.shape)
-            if name in defined and "flags" in region.planes:
-                flags = region.planes["flags"]
-                if np.bitwise_and.reduce(flags) & DEFINED:
-                    del defined[name]
-                else:
-                    defined[name] = (flags.reshape(region.buffer.size, -1) & DEFINED).any(axis=1)
-        return Contents(arrays, defined, self.services.heap)
-
-
-def _variable_key(name: str) -> str:
-    """Keeps a `__device__` variable apart from a buffer of the same name."""
-    return f"::{name}"
-
-
-def _bytes_region(name: str, data: np.ndarray, space: Space = Space.GLOBAL) -> Region:
-    return Region(Buffer(name, data.dtype, data.shape, "zeros", "scratch"), data, space, tracked=False)
+        return unload(self.memory, self._contents, self.services.heap)

@@ -13,7 +13,7 @@ import os
 import queue
 import subprocess
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
@@ -23,8 +23,7 @@ import llvmlite.binding as llvm
 from ..model.errors import Cancelled, WarpLensError
 from ..model.folders import cache_folder, read_cached, write_cached
 from ..model.processes import start_python
-
-Progress = Callable[[str, float], None]
+from ..model.progress import IsCancelled, OnProgress
 
 PROCESSES = min(os.cpu_count() or 1, 4)
 _HERE = Path(__file__).parent
@@ -149,7 +148,7 @@ def _load(codes: dict[str, bytes]) -> None:
         _addresses[name] = _engine().get_function_address(symbol_of(name)) if code else 0
 
 
-def addresses(names: Iterable[str], cancelled: Callable[[], bool], progress: Progress) -> dict[str, int]:
+def addresses(names: Iterable[str], cancelled: IsCancelled, progress: OnProgress) -> dict[str, int]:
     """By name; 0 for an instruction that is not simulated."""
     wanted = list(dict.fromkeys(names))
     codes = {}

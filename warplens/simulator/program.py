@@ -1,7 +1,6 @@
 """A kernel decoded once into the table of records that the compiled loop runs."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +8,8 @@ import numpy as np
 from ..compiler.kernel import Build, Kernel, Variable
 from ..compiler.ptx import parse_ptx
 from ..model.errors import WarpLensError
+from ..model.progress import IsCancelled, OnProgress, ignore_progress, never_cancelled
+from ..model.wording import on_line
 from . import machine_code
 from .decoder import REFUSE, Decoder
 from .linker import Routine, link
@@ -36,9 +37,8 @@ class UnsupportedError(WarpLensError):
 
 def refusal(kernel: Kernel, op: Op) -> UnsupportedError:
     topic = next((f" ({text})" for starts, text in _LEFT_OUT.items() if op.opcode.startswith(starts)), "")
-    place = f"on line {op.site.line}" if op.site.line else "in a header"
     message = (
-        f"{kernel.name} uses '{op.opcode}' {place}, which the simulator leaves out{topic}. "
+        f"{kernel.name} uses '{op.opcode}' {on_line(op.site.line)}, which the simulator leaves out{topic}. "
         "The kernel can still run on a GPU."
     )
     return UnsupportedError(message, op.site.line or None)
@@ -81,8 +81,8 @@ def load_program(
     kernel: Kernel,
     build: Build = Build.OPTIMISED,
     observe: bool = False,
-    cancelled: Callable[[], bool] = lambda: False,
-    progress: machine_code.Progress = lambda text, share: None,
+    cancelled: IsCancelled = never_cancelled,
+    progress: OnProgress = ignore_progress,
 ) -> Program:
     """With `observe`, the program notes its lines and variables, and can be recorded."""
     program = _decode(kernel, build, observe)

@@ -78,7 +78,8 @@ class Services:
         if name == "vprintf" and not self.muted:
             template = read_string(read, int(words[1]))
             self.printed += format_like_c(read, template, read(int(words[2]))[:_LONGEST_STRING].tobytes())
-            self.printed += "\n[The rest of the output is left out.]\n" * self.muted
+            if self.muted:
+                self.printed += "\n[The rest of the output is left out.]\n"
             words[0] = sum(match[0] != "%%" for match in _CONVERSION.finditer(template))
         elif name == "__assertfail":
             self.failed_assertions.setdefault(line, read_string(read, int(words[0])))

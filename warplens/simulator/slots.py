@@ -9,13 +9,28 @@ import numpy as np
 from ..compiler.kernel import Kernel
 from ..compiler.ptx import Declaration
 from ..model.plan import Buffer, Launch
-from .memory import PLANES
+from .memory import PLANES, Memory
 from .operands import Constant, ParameterPart, Special
 from .program import Program
 from .records import CACHE_LINE, address_of, allocate, dtype_of
 from .special_registers import RULES, Context
-from .state import LANES, MOST_ALLOCATIONS, Allocation, Block, Space, Strength, Use, Warp
+from .state import (
+    FRAME_ROW,
+    LANES,
+    LOCAL_ORIGIN,
+    MOST_ALLOCATIONS,
+    SHARED_REGION_BITS,
+    SHARED_WINDOW,
+    Allocation,
+    Block,
+    Space,
+    Strength,
+    Use,
+    Warp,
+    shared_origin,
+)
 from .symbols import RESERVED_SHARED
+from .translation import RETURN_ADDRESS_BYTES
 
 
 def shared_buffer(kernel: Kernel, declaration: Declaration, dynamic_bytes: int) -> Buffer:
@@ -40,6 +55,23 @@ class Slot:
     arena: np.ndarray
     shared: np.ndarray
     lines_run: np.ndarray
+
+    def callee_words(self, warp: int, lane: int, caller_bytes: int) -> np.ndarray:
+        """The frame of the function that a thread is calling, after the return address."""
+        frame = self.registers[warp, FRAME_ROW, lane] - LOCAL_ORIGIN + caller_bytes
+        return self.stacks[warp, lane, frame + RETURN_ADDRESS_BYTES :].view(np.int64)
+
+    def bytes_at(self, memory: Memory, warp: int, lane: int, address: int) -> np.ndarray:
+        """What a thread finds from a generic address to the end of its allocation."""
+        stack = self.stacks[warp, lane]
+        if 0 <= address - LOCAL_ORIGIN < stack.size:
+            return stack[address - LOCAL_ORIGIN :]
+        number = address - SHARED_WINDOW >> SHARED_REGION_BITS
+        if 0 < number < len(self.shared):
+            offset = address - SHARED_WINDOW - shared_origin(number)
+            start = self.shared["data"][number] - address_of(self.arena)
+            return self.arena[start : start + self.shared["size"][number]][max(offset, 0) :]
+        return memory.bytes_at(address)
 
 
 class SlotMaker:

@@ -52,7 +52,6 @@ class Symbols:
         # A function's address is its place in the jump table that starts every program.
         self.function_numbers = {name: 1 + position for position, name in enumerate(module.functions)}
         self.shared: list[Declaration] = []
-        self.used_variables: set[str] = set()
 
     def shared_address(self, declaration: Declaration) -> int:
         """Arrays are numbered as they are met. All `extern` arrays are one."""
@@ -73,7 +72,6 @@ class Symbols:
         if declaration and declaration.space == "shared":
             return self.shared_address(declaration)
         if name in self._numbers:
-            self.used_variables.add(name)
             return global_origin(self._numbers[name])
         return self.function_numbers.get(name)
 

@@ -127,13 +127,9 @@ class Translation:
 
 
 def parts_of(text: str) -> list[str]:
-    return (
-        split_list(text[1:-1])
-        if text[:1] in "{(" and text[1:-1].strip()
-        else [text]
-        if text[:1] not in "{("
-        else []
-    )
+    if text[:1] not in "{(":
+        return [text]
+    return split_list(text[1:-1]) if text[1:-1].strip() else []
 
 
 def split_address(text: str) -> tuple[str, int]:

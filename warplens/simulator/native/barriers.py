@@ -53,6 +53,13 @@ def operand(machine: Machine, warp: Warp, lane: int, position: int) -> int:
 
 
 @compiled
+def reduced(reduction: int, votes: int, threads: int) -> int:
+    if reduction == Reduction.COUNT:
+        return votes
+    return votes == threads if reduction == Reduction.ALL else votes > 0
+
+
+@compiled
 def try_barrier(machine: Machine, first: Warp, leader: Warp, force: int) -> bool:
     """Releases the barrier at which `leader` waits, if all that it expects have come."""
     block = first.block
@@ -83,13 +90,7 @@ def try_barrier(machine: Machine, first: Warp, leader: Warp, force: int) -> bool
     if not force and (arrived < expected if expected and absent else absent != 0):
         return False
 
-    result = (
-        votes
-        if lead.count == Reduction.COUNT
-        else votes == threads
-        if lead.count == Reduction.ALL
-        else votes > 0
-    )
+    result = reduced(lead.count, votes, threads)
     diverged = False
     for index in range(machine.warps_per_block):
         warp = first[index]

@@ -17,10 +17,8 @@ from ..state import (
     Warp,
 )
 from .bits import unsigned_less
-from .pointers import address, compiled, lanes, pointer_to
-from .warps import pc_of, raise_incident, retire, row, set_lanes
-
-words_at = pointer_to(np.int64)
+from .pointers import address, compiled, lanes
+from .warps import pc_of, raise_incident, retire, row, set_lanes, words_at
 
 
 @compiled

@@ -17,14 +17,14 @@ from . import (
     meetings,
     observers,
     ordering,
-    races,
     scheduler,
+    tracking,
     transfers,
     warp_operations,
 )
 from .arithmetic import find_operation
 from .operation import Operation, atomic, lanewise
-from .transfers import Handler
+from .warps import Handler
 
 FIXED: dict[str, Handler] = {
     handler.__name__: handler
@@ -35,8 +35,8 @@ FIXED: dict[str, Handler] = {
         loops.check_loop,
         incidents.report,
         access.access,
-        races.track_reads,
-        races.track_writes,
+        tracking.track_reads,
+        tracking.track_writes,
         ordering.fence,
         ordering.synchronise,
         barriers.wait,

@@ -36,13 +36,8 @@ def rounder(kind: Type, rounding: str, relu: bool = False) -> Callable[[float], 
     return compiled(nearest)
 
 
-def _limits(kind: Type) -> tuple[int, int]:
-    least = -(1 << kind.bits - 1) if kind.signed else 0
-    return least, least + (1 << kind.bits) - 1
-
-
 def _float_to_integer(target: Type, source: Type, to_whole: Callable[[Any], Any]) -> Callable[[float], int]:
-    least, most = _limits(target)
+    least, most = target.least, target.most
     ceiling, top = float(most + 1), most if most < 2**63 else -1
     for_nan = -(1 << target.bits - 1) if 64 in (target.bits, source.bits) else 0
 
@@ -60,8 +55,8 @@ def _float_to_integer(target: Type, source: Type, to_whole: Callable[[Any], Any]
 
 
 def _saturated(target: Type, source: Type) -> Callable[[int], int]:
-    least = max(_limits(target)[0], _limits(source)[0])
-    most = min(_limits(target)[1], _limits(source)[1], 2**63 - 1)
+    least = max(target.least, source.least)
+    most = min(target.most, source.most, 2**63 - 1)
     return lambda a, signed: least if less(a, least, signed) else most if less(most, a, signed) else a  # type: ignore[return-value, misc]
 
 

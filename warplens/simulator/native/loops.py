@@ -1,19 +1,15 @@
 """Notices lanes that go round a loop waiting, so that others can run, and waits that can never end."""
 
-import numpy as np
-
 from ..state import Instruction, Machine, Outcome, Warp
 from .bits import unsigned_shift
-from .pointers import compiled, lanes, pointer_to
-from .warps import pc_of, row, set_lanes
+from .pointers import compiled, lanes
+from .warps import pc_of, row, set_lanes, words_at
 
 LAPS_BETWEEN_CHECKS = 4096
 # A lap that polls memory brings the next check nearer, and more so if nothing changed meanwhile.
 BUSY_POLL = 16
 IDLE_POLL = 2048
 MIXER = 0x2545F4914F6CDD1D
-
-words_at = pointer_to(np.int64)
 
 
 @compiled

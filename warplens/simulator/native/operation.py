@@ -14,8 +14,7 @@ from ..forms import Type
 from ..state import ALL_LANES, LANES, Instruction, Machine, Outcome, Warp
 from .bits import copy_row, count_bits, pinned, put_in_lanes
 from .pointers import INT64, compiled, lanes, pointer_to, stack_row
-from .transfers import Handler
-from .warps import row
+from .warps import Handler, row
 
 INT16, INT32, FLOAT, DOUBLE = ir.IntType(16), ir.IntType(32), ir.FloatType(), ir.DoubleType()
 
@@ -106,14 +105,6 @@ def _set_rounding(builder: Any, mode: str) -> None:
 
 def on_registers(operation: Operation) -> Callable[[int, int, int, int], int]:
     function: Any = compiled(operation.function)
-    first = operation.operands[0]
-    least = -(1 << first.bits - 1) if first.signed else 0
-    facts = {
-        "bits": first.bits,
-        "signed": first.signed,
-        "least": least,
-        "most": least + (1 << first.bits) - 1,
-    }
     wanted = list(inspect.signature(operation.function).parameters)[len(operation.operands) :]
     argument_types = (*map(_numba_type, operation.operands), *[types.int64] * len(wanted))
     function.compile(argument_types)
@@ -130,7 +121,7 @@ def on_registers(operation: Operation) -> Callable[[int, int, int, int], int]:
                 _decode(builder, register, kind, part, operation.flush)
                 for register, kind in zip(registers, operation.operands, strict=False)
             ]
-            values += [INT64(int(facts[name])) for name in wanted]
+            values += [INT64(int(getattr(operation.operands[0], name))) for name in wanted]
             value = context.get_function(types.Dispatcher(function), typed)(builder, values)
             value = context.cast(builder, value, typed.return_type, _numba_type(operation.result))
             whole = builder.or_(whole, builder.shl(_encode(builder, value, operation), INT64(16 * part)))

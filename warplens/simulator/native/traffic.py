@@ -3,10 +3,10 @@
 from ..state import ALL_LANES, LANES, Instruction, Machine, Site, Use
 from .bits import count_bits, lanes_below, lanes_equal, lowest_bit
 from .pointers import compiled, lanes, offset_by, stack_row
+from .warps import set_lanes
 
 SECTOR_BITS = 5
-BANKS = 32
-PASS_BYTES = 4 * BANKS
+PASS_BYTES = 128  # a word from each bank
 
 
 @compiled
@@ -90,8 +90,7 @@ def count_conflicts(machine: Machine, instruction: Instruction, site: Site, mask
     for group in range(LANES // group_lanes):
         remaining = mask & ALL_LANES >> LANES - group_lanes << group * group_lanes
         site.least_passes += remaining != 0
-        for bank in range(BANKS):
-            tallies[bank] = 0
+        set_lanes(tallies, ALL_LANES, 0)
         passes = 1
         while remaining:
             unit = units[lowest_bit(remaining)]

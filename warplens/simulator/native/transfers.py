@@ -1,15 +1,11 @@
 """Moves the bytes of an access that `access.py` has found legal. Each returns the lanes that changed memory."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..state import ALL_LANES, LANES, Instruction, Machine, Warp
 from .bits import copy_row, lanes_equal
 from .pointers import compiled, lanes, pointer_to, stack_row
-from .warps import row
-
-Handler = Callable[[Machine, Warp, Instruction, int], int]
+from .warps import Handler, row
 
 
 @compiled

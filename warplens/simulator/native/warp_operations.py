@@ -6,8 +6,7 @@ from collections.abc import Callable
 from ..state import ALL_LANES, LANES, Instruction, Machine, Warp
 from .bits import lanes_equal, lanes_with_bits, lowest_bit
 from .pointers import compiled, lanes, stack_row
-from .transfers import Handler
-from .warps import row, tick
+from .warps import Handler, row, tick
 
 
 def sync_warp(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:

@@ -1,5 +1,7 @@
 """The small things that every handler does to a warp."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..records import Array, Scalar, dtype_of
@@ -7,9 +9,12 @@ from ..state import ALL_LANES, LANES, Block, Event, Instruction, Machine, Warp
 from .bits import put_in_lanes
 from .pointers import address, call, compiled, offset_by, pointer_to
 
+Handler = Callable[[Machine, Warp, Instruction, int], int]
+
 INSTRUCTION_BYTES = dtype_of(Instruction).itemsize
 
 block_at = pointer_to(Block)
+words_at = pointer_to(np.int64)
 
 
 @compiled

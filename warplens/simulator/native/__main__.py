@@ -9,22 +9,40 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
-from numba.core import types
+from numba.core import codegen, types
 
 from ..forms import NotSimulated
 from ..machine_code import symbol_of, target_machine
 from ..state import Instruction, Machine, Warp
 from .catalogue import find_recipe
 from .operation import OPERATION_SYMBOL, on_registers
-from .pointers import Pointer
+from .pointers import NUMBA_OPTIONS, Pointer
 
 HANDLER = types.int64(Pointer(Machine), Pointer(Warp), Pointer(Instruction), types.int64)
 OPERATION = types.int64(*[types.int64] * 4)
+NEVER_CALLED = 1  # an address for whatever Numba wants one of
+
+
+class _TextOnly(codegen.JITCodeLibrary):
+    """We want only Numba's LLVM text. It would also make machine code of each function, with all its callees."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_specific(self) -> None:
+        pass
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return NEVER_CALLED
 
 
 @functools.cache
 def _translate(function: Any, signature: Any) -> tuple[str, str]:
-    callback = numba.cfunc(signature, error_model="numpy", _nrt=False)(function)
+    callback = numba.cfunc(signature, **NUMBA_OPTIONS)(function)
     # A GPU's integers wrap round, so LLVM may not assume that they never overflow. And it must be free to
     # inline an operation into the loop over lanes, or that loop is never vectorised.
     text = re.sub(r" n[su]w\b", "", callback.inspect_llvm()).replace("noinline", "alwaysinline")
@@ -59,9 +77,9 @@ def object_code(name: str) -> bytes:
 
 def main() -> None:
     # Numba makes millions of objects and keeps most. Collecting at the usual rate costs a tenth of the time.
-    gc.set_threshold(200_000)
-    # Numba wants an address for what it links, though its own copy of the code is never run.
-    llvm.add_symbol(OPERATION_SYMBOL, 1)
+    gc.set_threshold(1_000_000)
+    codegen.JITCPUCodegen._library_class = _TextOnly
+    codegen.JITCPUCodegen.set_env = lambda *arguments: None
     for line in sys.stdin:
         try:
             answer = base64.b64encode(object_code(line.strip())).decode()

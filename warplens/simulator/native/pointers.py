@@ -26,12 +26,13 @@ Target = TypeVar("Target")
 
 INT64 = ir.IntType(64)
 BYTES = ir.IntType(8).as_pointer()
+# No exceptions and no runtime. Numba's rewrites are for arrays, and only take time.
+NUMBA_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_rewrites": True}
 
 
 def compiled(function: Function, **options: bool) -> Function:
     """Marks a function that compiled code calls. It can neither allocate nor raise."""
-    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return numba.njit(error_model="numpy", **options)(function)
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **NUMBA_OPTIONS, **options)(function)
 
 
 def inlined(function: Function) -> Function:

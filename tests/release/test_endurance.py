@@ -234,6 +234,7 @@ class RandomUser:
         self.classroom.compare.stop()
         self.classroom.steps.toggle.setChecked(False)
         self.window.show_page(None)
+        QApplication.clipboard().clear()  # a copied picture is as large as the user asked
         self.window.resize(1366, 768)
         # Several requests, to push large buffers out of the small caches.
         for lesson in self.window.lessons:

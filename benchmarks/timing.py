@@ -1,11 +1,14 @@
 """Our times against Nsight Compute's, and an empty kernel's. It needs a GPU, and `ncu` on the PATH."""
 
 import csv
+import shlex
+import shutil
 import statistics
 import subprocess
 import sys
 
 from warplens.gpu.client import GpuWorker
+from warplens.model.errors import WarpLensError
 from warplens.model.lesson import BufferSpec, LaunchSpec, Lesson, Size, Variant
 from warplens.model.plan import make_plan
 from warplens.model.request import Request
@@ -30,6 +33,10 @@ CASES = [
     *(("axpy", 2**power, 0) for power in (10, 18, 20, 22, 24, 26, 28)),
     *(("chain", 2**15, steps) for steps in (5_000, 50_000, 500_000, 5_000_000, 50_000_000)),
 ]
+PROFILER = (
+    "ncu --clock-control none --metrics gpu__time_duration.sum --kernel-name regex:bench_ "
+    "--csv --print-units base"
+)
 PROFILED_PASSES = 5
 EMPTY_TARGET = 3.5e-6
 
@@ -63,16 +70,7 @@ def launch_for_profiler() -> None:
 
 def profiled_seconds() -> list[float]:
     """Nsight Compute empties the caches before each launch, like our cold L2."""
-    ncu = [
-        "ncu",
-        "--clock-control",
-        "none",
-        "--metrics",
-        "gpu__time_duration.sum",
-        "--kernel-name",
-        "regex:bench_",
-    ]
-    command = [*ncu, "--csv", "--print-units", "base", sys.executable, __file__, "--for-profiler"]
+    command = [*shlex.split(PROFILER), sys.executable, __file__, "--for-profiler"]
     lines = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
     rows = csv.DictReader(line for line in lines if line.startswith('"'))
     seconds = [float(row["Metric Value"].replace(",", "")) * 1e-9 for row in rows]
@@ -81,9 +79,14 @@ def profiled_seconds() -> list[float]:
 
 
 def main() -> int:
-    with GpuWorker() as worker:
-        runs = [worker.run(request_for(*case)) for case in CASES]
-        warm = worker.run(request_for(*CASES[0]), RunOptions(l2="warm"))
+    if not shutil.which("ncu"):
+        sys.exit("This needs a GPU, and Nsight Compute's `ncu` on the PATH.")
+    try:
+        with GpuWorker() as worker:
+            runs = [worker.run(request_for(*case)) for case in CASES]
+            warm = worker.run(request_for(*CASES[0]), RunOptions(l2="warm"))
+    except WarpLensError as error:
+        sys.exit(str(error))
     print(f"{warm.gpu.name}, driver {warm.gpu.driver}, {warm.date[:10]}")
     missed = 0
     for run in (runs[0], warm):

@@ -1,9 +1,10 @@
 """One side of a comparison: its variant and launch, its maps, and the lines that only it has."""
 
+import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontMetrics, QTextBlockFormat, QTextCursor
+from PySide6.QtGui import QFontMetricsF, QTextBlockFormat, QTextCursor
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QTextEdit, QVBoxLayout, QWidget
 
 from warplens.model.expression import split_list
@@ -92,7 +93,7 @@ class CompareSide(QFrame):
         if text != self.lines.toPlainText():
             self.lines.setPlainText(text)
         # A line that is too long wraps, and hangs clear of the numbers.
-        hanging, indent = QTextBlockFormat(), QFontMetrics(font).horizontalAdvance(" " * 9)
+        hanging, indent = QTextBlockFormat(), QFontMetricsF(font).horizontalAdvance(" " * 9)
         hanging.setLeftMargin(indent)
         hanging.setTextIndent(-indent)
         everything = QTextCursor(self.lines.document())
@@ -102,7 +103,9 @@ class CompareSide(QFrame):
         families = ", ".join(f'"{family}"' for family in font.families())
         style = f"background: {ground}; color: {ink}; font-family: {families}; font-size: {font.pointSizeF():.1f}pt"
         self.lines.setStyleSheet(f"QTextEdit {{ {style}; border: none; border-radius: 5px; padding: 4px; }}")
-        self.lines.setFixedHeight((QFontMetrics(font).lineSpacing() + 1) * min(max(rows, 1), MOST_LINES) + 9)
+        self.lines.setFixedHeight(
+            math.ceil(QFontMetricsF(font).lineSpacing()) * min(max(rows, 1), MOST_LINES) + 9
+        )
 
     def _overrule(self, name: str) -> None:
         field = self.fields[name]

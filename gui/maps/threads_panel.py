@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
 
 from ..state import State
 from ..theme import Theme
@@ -60,6 +61,11 @@ class ThreadsPanel(MapPanel):
             self.map.update()
         self._look_soon()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._forget_look()
+        self._look_soon()
+
     def _forget_look(self) -> None:
         self._looked_at = None
 
@@ -72,6 +78,8 @@ class ThreadsPanel(MapPanel):
         scene, camera, state = self.map.scene, self.map.camera, self.state
         if not isinstance(scene, ThreadScene) or camera is None or state.stale:
             return
+        if not self.isVisible():
+            return  # Compare has a second panel on this state, and the one on view decides
         in_view = _blocks_in_view(scene.layout, camera.span())
         chosen = [state.selection.thread.block] if state.selection.thread else []
         blocks = np.array(list(dict.fromkeys(chosen + in_view)), np.int64)

@@ -87,6 +87,18 @@ def test_a_link_that_compares_brings_its_words_along(room):
     assert here.tools.compare.page.isVisible() and not step.isVisible()
 
 
+def test_the_maps_of_a_closed_comparison_ask_for_no_detail(room, monkeypatch):
+    here = room("triangle:square")
+    here.press("Ctrl+K", "Ctrl+K")
+    asked = []
+    monkeypatch.setattr(here.window.state.details, "look_at", lambda blocks, closely: asked.append(blocks))
+    here.window.state.select(ThreadId(0, 3))
+    for panel in (here.tools.compare.page.sides[0].threads, here.window.threads):
+        assert not asked
+        panel._look()
+    assert asked
+
+
 def test_leaving_lets_go_of_the_other_trace_and_coming_back_draws_it_again(room):
     here = room("triangle:square")
     here.press("Ctrl+K")

@@ -80,7 +80,8 @@ class TimingPanel(QWidget):
         self.measure.offer(_MEASURES, timings.reading.measure)
         self._offer_parts(shown.sweep if shown else None)
         charts = timings.charts()
-        chart = charts[self._heat_series if self._heat_series < len(charts) else 0] if charts else None
+        place = self._heat_series if self._heat_series < len(charts) else 0
+        chart = charts[place] if charts else None
         self.view.show_chart(chart, timings.chosen)
         self.source.setToolTip(plain_tip(f"{chart.title}\n{chart.subtitle}".strip() if chart else ""))
         self._pages.setCurrentWidget(self.view if chart else self.empty)

@@ -8,6 +8,8 @@ import io
 import json
 import random
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -109,16 +111,10 @@ def launch_all():
 
 
 def record(path):
-    ncu = [
-        "ncu",
-        "--metrics",
-        ",".join(METRICS.values()),
-        "--clock-control",
-        "none",
-        "--cache-control",
-        "none",
-    ]
-    command = [*ncu, "--csv", "--page", "raw", "--print-units", "base", sys.executable, __file__, "--launch"]
+    if not shutil.which("ncu"):
+        sys.exit("Recording the counters needs a GPU, and Nsight Compute's `ncu` on the PATH.")
+    options = shlex.split("--clock-control none --cache-control none --csv --page raw --print-units base")
+    command = ["ncu", "--metrics", ",".join(METRICS.values()), *options, sys.executable, __file__, "--launch"]
     printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
     if '"ID"' not in printed:
         sys.exit(printed)

@@ -10,12 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+import warplens
 from warplens.cli.sweep_text import print_sweep
 from warplens.model import limits
 from warplens.model.errors import WarpLensError
 from warplens.model.plan import make_plan
 from warplens.model.sweep_csv import sweep_csv
 from warplens.model.sweep_file import load_sweep, parse_sweep, recorded_sweeps, save_sweep
+from warplens.model.sweep_results import Series
 
 # Recorded on a GPU by the first release. It must open for ever, so it is never written again.
 SAMPLE = Path(__file__).parent / "samples" / "sweep-format-1.json"
@@ -47,6 +49,17 @@ def test_neither_a_wrong_point_nor_cupy_is_ever_best(sweep):
     points = (replace(wrong, timing=instant), replace(baseline, timing=instant), right, *sweep.points[4:])
     assert replace(sweep, points=points).best_rival(wrong) == right
     assert sweep.best_rival(sweep.points[-1]) is None
+
+
+@pytest.mark.parametrize("changes", [{}, {"a": "ones"}, {"defines": "FAST=1"}])
+def test_a_changed_lesson_is_saved_with_its_changes(sweep, tmp_path, changes):
+    request = warplens.load("vector-add:guarded", **changes)
+    point = replace(sweep.points[0], series="mine")
+    save_sweep(replace(sweep, series=(Series.of("mine", request),), points=(point,)), tmp_path / "mine.json")
+    loaded = load_sweep(tmp_path / "mine.json")
+    again = loaded.request_of(point)
+    assert (again.buffer_specs, again.source) == (request.buffer_specs, request.source)
+    assert (loaded.series[0].own_lesson is None) == (not changes)
 
 
 def test_a_file_cannot_make_its_lesson_trusted():

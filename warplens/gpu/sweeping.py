@@ -18,7 +18,7 @@ from ..model.results import GpuFailure, now
 from ..model.sweep import SweepSpec
 from ..model.sweep_axis import BLOCK_AXES
 from ..model.sweep_file import save_sweep
-from ..model.sweep_results import Point, Series, Sweep, fingerprint
+from ..model.sweep_results import Point, Series, Sweep
 from .baseline import find_baseline
 
 Call = Callable[..., Any]  # does one of the jobs in jobs.py, by its name
@@ -80,12 +80,7 @@ def series_of(spec: SweepSpec) -> list[tuple[Series, Request]]:
     found: dict[str, tuple[Series, Request]] = {}
 
     def add(name: str, request: Request, baseline: bool) -> None:
-        lesson = request.lesson
-        own = None if lesson.built_in else lesson
-        found[name] = (
-            Series(name, lesson.name, request.variant.name, fingerprint(request), baseline, own),
-            request,
-        )
+        found[name] = Series.of(name, request, baseline), request
 
     for position, request in enumerate(spec.requests, 1):
         name = request.variant.name if one_lesson else request.target

@@ -30,7 +30,13 @@ class Series(Struct, frozen=True, omit_defaults=True):
     variant: str
     fingerprint: str = ""
     baseline: bool = False
-    own_lesson: Lesson | None = None  # a user's file travels with its results
+    own_lesson: Lesson | None = None  # a user's file, or a changed lesson, travels with its results
+
+    @classmethod
+    def of(cls, name: str, request: Request, baseline: bool = False) -> "Series":
+        lesson = request.lesson
+        own = None if lesson in built_in_lessons() else lesson
+        return cls(name, lesson.name, request.variant.name, fingerprint(request), baseline, own)
 
     def find_lesson(self) -> Lesson | None:
         return self.own_lesson or {each.name: each for each in built_in_lessons()}.get(self.lesson)

@@ -121,11 +121,8 @@ def _sides(sides: tuple[Number | str, ...]) -> str:
 def _sweep(title: str, runs: Sequence[OwnRun], names: list[str], axes: tuple[Axis, ...]) -> Sweep:
     series, points = {}, {}
     for run, name in zip(runs, names, strict=True):
-        lesson, at = run.request.lesson, tuple(run.point.sizes[axis.names[0]] for axis in axes)
-        own = None if lesson.built_in else lesson
-        series[name] = Series(
-            name, lesson.name, run.request.variant.name, fingerprint(run.request), False, own
-        )
+        at = tuple(run.point.sizes[axis.names[0]] for axis in axes)
+        series[name] = Series.of(name, run.request)
         points[name, at] = replace(run.point, series=name, at=at)
     last = runs[-1]
     return Sweep(

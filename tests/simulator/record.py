@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import sys
 import tempfile
 from pathlib import Path
 
@@ -9,8 +10,11 @@ import numpy as np
 from conformance import RECORDED, all_trials
 
 from warplens.gpu.client import GpuWorker
+from warplens.gpu.diagnosis import gpu_problem
 
 if __name__ == "__main__":
+    if problem := gpu_problem():
+        sys.exit(problem)
     arrays = {}
     with GpuWorker() as worker, tempfile.TemporaryDirectory() as folder:
         for trial in all_trials():

@@ -53,6 +53,19 @@ def test_variables_have_the_values_that_the_source_gives_them(launch):
     assert survey.values("i", *np.divmod(np.arange(120), 40)).tolist() == list(range(120))
 
 
+def test_a_loop_that_was_cut_short_does_not_pass_for_ended(launch):
+    source = """
+        __global__ void k(volatile int* out)
+        {
+            for (long long k = 0; k < (threadIdx.x < 32 ? 1LL << 60 : 3); k++) out[threadIdx.x] = k;
+        }
+    """
+    survey = Tracer(launch(source, 1, 64, out="zeros[64]")).survey(0, seconds=0.1)
+    (endless,), (short,) = (survey.variables(ThreadId(0, thread)) for thread in (0, 32))
+    assert str(endless).endswith(" so far")
+    assert str(short) == "k = 0 … 3"
+
+
 def test_the_triangle_works_exactly_the_threads_on_and_below_the_diagonal():
     n = 45
     launch = warplens.trace("triangle:square", n=n, m=3, block=(8, 4)).launches[0]

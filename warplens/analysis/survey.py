@@ -46,10 +46,13 @@ class VariableValue:
     first: Number
     last: Number
     assignments: int  # of a new value
+    final: bool  # False if the thread was still running when the simulator left it
 
     def __str__(self) -> str:
-        rest = f" … {written_number(self.last)}" if self.assignments > 1 else ""
-        return f"{self.name} = {written_number(self.first)}{rest}"
+        text = f"{self.name} = {written_number(self.first)}"
+        if self.assignments == 1:
+            return text
+        return f"{text} … {written_number(self.last)}" + ("" if self.final else " so far")
 
 
 class Survey:
@@ -67,12 +70,16 @@ class Survey:
         self.line_threads, self.sampled, self.note = line_threads, sampled, note
         self._lines = {line: place for place, line in enumerate(program.lines)}
         self._variables = program.variables
-        tables = [[machine["line_masks"], machine["assignments"].swapaxes(0, 1)] for machine in machines]
+        tables = [
+            [machine["line_masks"], machine["assignments"].swapaxes(0, 1), machine["details"]["unfinished"]]
+            for machine in machines
+        ]
         if machines:
-            self._blocks, self._masks, self._assignments = merge_by_block(machines, tables)
+            self._blocks, self._masks, self._assignments, self._unfinished = merge_by_block(machines, tables)
         else:
             self._blocks = np.empty(0, np.int64)
             self._masks = np.empty((0, 1, len(self._lines)), np.uint32)
+            self._unfinished = np.empty((0, 1), np.uint32)
             self._assignments = allocate(Assignment, (0, len(self._variables), 1))
         names = {variable.name for variable in self._variables}
         self.labels = tuple(name for name in labels if name in names) or self._index_variables(program)
@@ -119,17 +126,18 @@ class Survey:
     def variables(self, thread: ThreadId) -> list[VariableValue]:
         row = int(rows_of(self._blocks, np.array(thread.block)))
         given = self._assignments[row, :, thread.thread] if row >= 0 else ()
+        final = not lane_bits(self._unfinished, np.array(row), np.array(thread.thread))
         found = [
-            _value(variable, each)
+            _value(variable, each, final)
             for variable, each in zip(self._variables, given, strict=False)
             if each["count"]
         ]
         return sorted(found, key=lambda value: value.line)
 
 
-def _value(variable: Variable, given: np.void) -> VariableValue:
+def _value(variable: Variable, given: np.void, final: bool) -> VariableValue:
     first, last = from_register(np.array([given["first"], given["last"]]), variable.dtype).tolist()
-    return VariableValue(variable.name, variable.line, first, last, int(given["count"]))
+    return VariableValue(variable.name, variable.line, first, last, int(given["count"]), final)
 
 
 def count_line_threads(exploration: Exploration) -> dict[int, int]:

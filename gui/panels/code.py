@@ -3,7 +3,7 @@
 import math
 
 from msgspec import structs
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QMargins, QRect, Qt
 from PySide6.QtGui import (
     QColor,
     QFontMetricsF,
@@ -114,7 +114,10 @@ class CodeView(QPlainTextEdit):
         self.gutter.measure()
         width, area = round(self.gutter.columns[-1]) + 4, self.contentsRect()
         self._fit_type(area.width() - width - 18, area.height() - self.gutter.heading_height)
-        self.setViewportMargins(width, self.gutter.heading_height, 0, 0)
+        # Setting them lays the view out at once. With the longest line at its foot, that can flip a scroll bar,
+        # which resizes the view and leads back here without end.
+        if (margins := QMargins(width, self.gutter.heading_height, 0, 0)) != self.viewportMargins():
+            self.setViewportMargins(margins)
         self.gutter.setGeometry(area.left(), area.top(), width, area.height())
 
     def _update_gutter(self, area: QRect, scrolled: int) -> None:

@@ -1,5 +1,8 @@
+import itertools
+
 import pytest
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QEvent, QObject, Qt, QUrl
+from PySide6.QtWidgets import QApplication
 from warplens.gui.labels import plain_tip
 from warplens.gui.panels.number_box import NumberBox, NumberSlider
 
@@ -184,3 +187,22 @@ def test_backticks_become_quotation_marks_everywhere_but_in_what_a_kernel_prints
     for text in (window.inspector.toPlainText(), window.memory.empty.text(), plain_tip("`warplens doctor`")):
         assert "“warplens doctor”" in text
     assert window.findings.printed.text() == "`ls`"
+
+
+def test_the_code_settles_where_a_scroll_bar_would_hide_its_longest_line(user, window, qtbot):
+    user.open("vector-add:guarded")
+    code, resizes = window.code, []
+
+    class Counter(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Resize:
+                resizes.append(event.size())
+            return len(resizes) > 20 and event.type() == QEvent.Type.Resize  # or the stack would overflow
+
+    code.viewport().installEventFilter(Counter(code))
+    for width, height in itertools.product(range(380, 470, 4), range(100, 170, 2)):
+        resizes.clear()
+        code.resize(width, height)
+        for _ in range(5):
+            QApplication.sendPostedEvents(code, QEvent.Type.MetaCall)
+        assert len(resizes) <= 4, (width, height)

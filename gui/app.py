@@ -17,6 +17,7 @@ from warplens.model.processes import end_processes
 from warplens.model.request import Request
 
 from . import theme
+from .allocator import give_back_large_arrays
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ def make_window(request: Request | None, settings: Settings) -> "Window":
     # NumPy lets go of the interpreter at every call. At Python's usual 5 ms, each would then wait that long
     # behind the simulator's thread.
     sys.setswitchinterval(SWITCH_SECONDS)
+    give_back_large_arrays()
     system_is_dark = application().styleHints().colorScheme() == Qt.ColorScheme.Dark
     theme.use(settings.get("theme", "dark" if system_is_dark else "light") == "dark")
     window = Window(settings)

@@ -18,6 +18,7 @@ from PySide6.QtGui import QAction, QTextCursor, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 from warplens.gui import theme
+from warplens.gui.allocator import give_back_large_arrays
 from warplens.gui.authoring.installation import Authoring
 from warplens.gui.charts import Charts
 from warplens.gui.classroom.installation import Classroom
@@ -280,6 +281,7 @@ def user(start, small_computer, qtbot, monkeypatch, tmp_path):
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "lesson"), ""))
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     monkeypatch.chdir(tmp_path)
+    give_back_large_arrays()  # as the real start does
     user = RandomUser(start(), qtbot, SEED)
     yield user
     theme.use(False)

@@ -9,7 +9,6 @@ import sys
 import tempfile
 import threading
 import time
-import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 
@@ -117,23 +116,26 @@ def serial(folder: Path) -> None:
     )
 
 
-def peak_bytes(request: Request) -> int:
-    trace(request)
-    tracemalloc.start()
-    trace(request)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+def peak_kib(laps: int) -> int:
+    """The most memory that a fresh process ever holds, while it traces a loop of this many laps."""
+    code = (
+        f"import resource, runpy; here = runpy.run_path({__file__!r}); "
+        f"assert not here['trace'](here['request_for']('loop', 256, {LOOP % laps!r})).sampled; "
+        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    )
+    return int(output_of(sys.executable, "-c", code))
 
 
 def scaling(folder: Path) -> None:
     for kernel in ("vector_add", "tree_sum"):
         ratio = ours(kernel, 10 * 2**20) / ours(kernel, 2**20)
         report(f"{kernel}: ten times the threads (at most 12)", f"{ratio:.1f} times the time", ratio <= 12)
-    short, long = (peak_bytes(request_for("loop", 256, LOOP % laps)) for laps in (1000, 100_000))
+    _, short, long = (peak_kib(laps) for laps in (1000, 1000, 1_000_000))  # the first fills the caches
     # Even a byte kept for each lap of each warp would be more than this.
-    flat = long - short < 8 * 100_000
-    report("a hundred times the instructions: peak memory", f"{short >> 10} KiB, then {long >> 10} KiB", flat)
+    flat = (long - short) * 1024 < 8 * 1_000_000
+    report(
+        "a thousand times the instructions: peak memory", f"{short >> 10} MiB, then {long >> 10} MiB", flat
+    )
 
 
 def start(folder: Path) -> None:

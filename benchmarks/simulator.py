@@ -119,11 +119,11 @@ def serial(folder: Path) -> None:
 def peak_kib(laps: int) -> int:
     """The most memory that a fresh process ever holds, while it traces a loop of this many laps."""
     code = (
-        f"import resource, runpy; here = runpy.run_path({__file__!r}); "
+        f"import runpy; here = runpy.run_path({__file__!r}); "
         f"assert not here['trace'](here['request_for']('loop', 256, {LOOP % laps!r})).sampled; "
-        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+        "print(open('/proc/self/status').read())"  # getrusage would count what the parent held
     )
-    return int(output_of(sys.executable, "-c", code))
+    return int(output_of(sys.executable, "-c", code).split("VmHWM:")[1].split()[0])
 
 
 def scaling(folder: Path) -> None:

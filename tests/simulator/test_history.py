@@ -1,4 +1,4 @@
-"""Whole warps on neighbouring elements take short cuts. What is known of each element must not depend on that."""
+"""The simulator takes short cuts for common patterns. What it knows of each element must not depend on them."""
 
 import gc
 import re
@@ -11,6 +11,7 @@ import warplens
 from warplens.analysis.tracing import Tracer
 from warplens.compiler.compile import compile_kernel
 from warplens.compiler.kernel import Build
+from warplens.simulator.state import POSTPONED_READS
 
 THREADS = 256
 # Every thread writes its own element. Then the first `count` touch one each, from `start`, `stride` apart.
@@ -57,6 +58,39 @@ def test_exactly_the_elements_shared_between_blocks_race(launch, start, stride, 
     touched = start + stride * threads
     racing = trace.launches[0].touches["data"].racing(np.arange(THREADS))
     assert set(np.flatnonzero(racing)) == set(touched[touched // 32 != threads // 32])
+
+
+# Warp 0 reads `laps` times from a tile that is not being written, and then tile[70]. Warp 1 overwrites that.
+LATE_WRITE = """
+    __global__ void k(int* out, volatile int* flag, int laps, int barrier, int waits)
+    {
+        __shared__ volatile int tile[96];
+        int t = threadIdx.x, sum = 0;
+        for (int i = t; i < 96; i += 64) tile[i] = i;
+        __syncthreads();
+        if (t < 32) {
+            for (int lap = 0; lap < laps; lap++) sum += tile[lap % 64];
+            sum += tile[70];
+        }
+        if (waits) {
+            if (t == 0) flag[blockIdx.x] = 1;
+            while (!flag[1 - blockIdx.x]) {}
+        }
+        if (barrier) __syncthreads();
+        if (t == 63) tile[70] = -1;
+        out[64 * blockIdx.x + t] = sum;
+    }
+"""
+
+
+@pytest.mark.parametrize("barrier", [0, 1])
+@pytest.mark.parametrize(("laps", "waits"), [(0, 0), (5, 1), (POSTPONED_READS + 10, 0)])
+def test_a_read_that_seemed_safe_races_with_a_later_write(launch, laps, waits, barrier):
+    scalars = {"laps": laps, "barrier": barrier, "waits": waits}
+    trace = warplens.trace(launch(LATE_WRITE, 2, 64, out="empty[128]", flag="zeros[2]", **scalars))
+    found = [(error.kind, error.lines, error.element.index) for error in trace.errors]
+    assert found == ([] if barrier else [("race", (9, 16), 70)])
+    assert barrier or set(trace.errors[0].blocks) == {0, 1}
 
 
 def test_a_thread_runs_as_many_steps_as_its_path_has_statements(launch):

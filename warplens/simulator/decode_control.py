@@ -86,9 +86,10 @@ def barrier(code: Translation, source: Source) -> None:
     targets, votes = ([texts.pop(0)], [texts.pop()]) if reduction else ([], [])
     sources = [code.operand(text) for text in [*texts, "0"][:2] + votes]
     place = code.places.setdefault(code.location, len(code.places))
-    code.emit(
+    op = code.emit(
         "arrive" if "arrive" in form.modifiers else "wait", targets, sources, offset=place, count=reduction
     )
+    op.whole_block = sources == [Constant(0), Constant(0)]
 
 
 def warp_operation(code: Translation, source: Source) -> None:

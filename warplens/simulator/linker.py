@@ -7,6 +7,7 @@ from .bypasses import mark_bypasses
 from .decoder import Decoder
 from .flow import BasicBlock, arrange
 from .forwarding import forward_fixed_values
+from .fusing import fuse_comparisons
 from .operands import Op
 from .polling import mark_waits
 from .registers import Rows, assign_rows, note_unused_results
@@ -60,6 +61,7 @@ def _routine(function: Function, decoder: Decoder) -> Routine:
         mark_bypasses(blocks)
     if not decoder.observe:  # a step must stay with its own line
         forward_fixed_values(blocks)
+        fuse_comparisons(blocks)
     callees = {op.callee for block in blocks for op in block.ops if op.handler == "enter"}
     if "" in callees:
         callees = callees - {""} | _address_taken(decoder.symbols.module)

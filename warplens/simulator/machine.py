@@ -134,6 +134,7 @@ class Machine:
             "publications": reserve(
                 state.Publication, 4 * state.PUBLICATIONS * ("synchronise" in program.parts)
             ),
+            "postponed": reserve(state.PostponedRead, state.POSTPONED_READS * ("catch_up" in program.parts)),
             "totals": allocate(state.BlockTotals, self.settings.capacity),
             "details": allocate(state.WarpDetail, (detailed, warps)),
             "sat_out": allocate(np.uint32, (detailed, threads)),

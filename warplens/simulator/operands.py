@@ -67,6 +67,7 @@ class Op:
     request_size: int = 0
     request_shift: int = 0
     release: Scope = Scope.NONE
+    whole_block: bool = False
     polls: bool = False
     bypass: int = 0
 

@@ -21,7 +21,7 @@ from .symbols import RESERVED_SHARED, Symbols
 
 _COPIED_FIELDS = (
     *("offset", "control", "weight", "count", "size", "shared", "frame_size"),
-    *("used_bytes", "request_size", "request_shift", "release", "polls", "bypass"),
+    *("used_bytes", "request_size", "request_shift", "release", "polls", "bypass", "whole_block"),
 )
 _LEFT_OUT = {
     ("wmma", "mma", "wgmma", "ldmatrix", "stmatrix", "movmatrix", "tcgen05"): "tensor cores",
@@ -94,7 +94,7 @@ def load_program(
     for pc, op in enumerate(program.ops):
         if not all(found[name] for name in (op.handler, op.worker) if name):
             program.ops[pc] = op = replace(op, handler="host", worker="", callee=REFUSE, count=0)
-            program.table["count"][pc] = 0
+            program.table["count"][pc], program.table["control"][pc] = 0, Control.CALL_HANDLER
         # The debug build keeps code that can never run, so it refuses an instruction only on reaching it.
         if op.callee == REFUSE and build == Build.OPTIMISED:
             raise refusal(kernel, op)
@@ -110,13 +110,25 @@ def _parts_needed(program: Program, observe: bool) -> list[str]:
     releases = (
         any(op.release != Scope.NONE for op in program.ops) or RESERVED_SHARED in program.symbols.shared
     )
+    only_barriers = not releases and not any(op.worker == "sync_warp" for op in program.ops)
     optional = {
+        "catch_up": only_barriers and "wait" in handlers,
         "settle_barriers": "wait" in handlers,
         "settle_meetings": "meet" in handlers,
         "synchronise": releases,
         "log_access": observe,
     }
-    always = ["access", "track_reads", "run", "run_block", "track_writes", "report", "summarise"]
+    always = [
+        "read_by_lane",
+        "access",
+        "track",
+        "write_by_lane",
+        "run",
+        "run_block",
+        "serve_strays",
+        "report",
+        "summarise",
+    ]
     return always + [name for name, needed in optional.items() if needed]
 
 

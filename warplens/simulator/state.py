@@ -26,6 +26,7 @@ MOST_SHARED_ARRAYS = 255
 MOST_INCIDENTS = 256
 INCIDENT_SAMPLES = 4096
 PUBLICATIONS = 1 << 18
+POSTPONED_READS = 4096
 BARRIERS = 16
 
 FRAME_ROW = 0  # the register that points to the running function's frame
@@ -158,7 +159,7 @@ LOCAL_MEMORY = -2
 
 class Instruction(Record):
     handler: int
-    worker: int  # the part of a memory or warp operation that depends on its type
+    worker: int  # the part of a memory or warp operation that depends on its type; a branch's own test
     offset: int  # added to an address; a branch's target; a frame's size; an index
     bypass: int  # a barrier's or meeting's own bit; for `go_past`, the bits of those left behind
     control: Int32
@@ -176,6 +177,7 @@ class Instruction(Record):
     request_size: Int32  # as the assembler issues it in shared memory; 0 if merged into another
     request_shift: Int32
     release: Int32  # a Scope
+    whole_block: Int32  # whether a barrier is a plain __syncthreads
     polls: Int32  # whether a loop might be waiting on its result
     entry: Int32  # whether a function starts here
     calls: Int32
@@ -218,6 +220,10 @@ class Allocation(Record):
     undefined: int
     internal: int  # the runtime's own, used only to synchronise
     reread: int  # whether any cell has a second reader
+    written_at: int  # this and the next two: times, for postponing a shared array's reads
+    postponed_at: int
+    looked_at: int
+    wholly_written: int
     granule_bits: int
     strips: Strip  # for global memory only
     flags: Array[np.uint8]
@@ -265,6 +271,8 @@ class Warp(Record):
     logged: int
     has_reported: int
     has_marked: int
+    moved: int  # lanes known to be at `moved_to`, which saves a search of `pcs`
+    moved_to: int
     pcs: Annotated[Array[np.int32], LANES]
     lane_steps: Annotated[Array[np.uint32], LANES]  # beyond `full_steps`
     members: Row
@@ -289,6 +297,14 @@ class Block(Record):
     device_fence: int
     abandoned: int
     arrivals: Annotated[Array[np.int64], BARRIERS]
+
+
+class PostponedRead(Record):
+    warp: Warp
+    instruction: Instruction
+    allocation: Allocation
+    mask: int
+    offsets: Annotated[Array[np.int32], LANES]
 
 
 class BlockTotals(Record):
@@ -377,8 +393,11 @@ class Machine(Record):
     run_block: int
     summarise: int
     report: int
-    track_reads: int
-    track_writes: int
+    serve_strays: int
+    track: int
+    read_by_lane: int
+    write_by_lane: int
+    catch_up: int
     settle_barriers: int
     settle_meetings: int
     synchronise: int
@@ -410,6 +429,8 @@ class Machine(Record):
     site_shift: int
     time_shift: int
     publications: Publication
+    postponed: PostponedRead  # the running block's, since its last barrier
+    postponed_count: int
 
     totals: BlockTotals
     detailed: int
@@ -434,6 +455,7 @@ class Machine(Record):
 
     # The access or the incident in hand.
     allocation: Allocation
+    origin: int
     data: int
     in_a_row: int  # how many lanes, if they and their addresses are all neighbours; otherwise 0
     changed: int

@@ -3,6 +3,7 @@
 from ..state import (
     BARRIERS,
     LANES,
+    Block,
     Happening,
     Instruction,
     Machine,
@@ -14,7 +15,7 @@ from ..state import (
 )
 from .bits import count_bits, lanes_equal, lanes_with_bits, lowest_bit
 from .pointers import compiled
-from .warps import first_thread, log_event, may_log, pc_of, raise_incident, row, set_lanes, tick
+from .warps import first_thread, log_event, may_log, move_lanes, pc_of, raise_incident, row, set_lanes, tick
 
 # A barrier's sources: its number, the threads that it expects (0 for all), and a predicate to reduce.
 # Its offset numbers its place in the source, and its count is a Reduction.
@@ -22,7 +23,7 @@ from .warps import first_thread, log_event, may_log, pc_of, raise_incident, row,
 
 def wait(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
     warp.at_barrier |= mask
-    set_lanes(warp.pcs, mask, pc_of(machine, instruction))
+    move_lanes(warp, mask, pc_of(machine, instruction))
     if may_log(machine, warp):
         log_event(machine, warp, instruction, mask, Happening.BARRIER.value)
     return Outcome.MOVED.value
@@ -57,6 +58,14 @@ def reduced(reduction: int, votes: int, threads: int) -> int:
     if reduction == Reduction.COUNT:
         return votes
     return votes == threads if reduction == Reduction.ALL else votes > 0
+
+
+@compiled
+def pass_barrier(machine: Machine, block: Block, number: int) -> None:
+    block.arrivals[number & BARRIERS - 1] = 0
+    block.barrier_time = tick(machine)
+    block.barriers_passed += 1
+    machine.postponed_count = 0
 
 
 @compiled
@@ -110,7 +119,7 @@ def try_barrier(machine: Machine, first: Warp, leader: Warp, force: int) -> bool
                 raise_incident(machine, warp, instruction, group, Trouble.BARRIER_DIVERGENCE.value)
             if instruction.count:
                 set_lanes(row(warp, instruction.targets[0]), group, result)
-            set_lanes(warp.pcs, group, pc + 1)
+            move_lanes(warp, group, pc + 1)
     for index in range(machine.warps_per_block if lead.bypass and not force else 0):
         warp = first[index]
         if warp.bypassed & lead.bypass and warp.bypassers & ~warp.live:
@@ -121,13 +130,34 @@ def try_barrier(machine: Machine, first: Warp, leader: Warp, force: int) -> bool
     if force and not diverged:
         raise_incident(machine, leader, lead, here[leader.index], Trouble.DEADLOCK.value)
         machine.status = Status.STOPPED.value
-    block.arrivals[number & BARRIERS - 1] = 0
-    block.barrier_time = tick(machine)
-    block.barriers_passed += 1
+    pass_barrier(machine, block, number)
+    return True
+
+
+@compiled
+def try_whole_block(machine: Machine, first: Warp) -> bool:
+    """The usual case: every live thread waits at the same `__syncthreads`, and none has gone round it."""
+    pc = first.moved_to
+    if not first.live or machine.synchronise or not machine.program[pc].whole_block:
+        return False
+    strays = 0
+    for index in range(machine.warps_per_block):
+        warp = first[index]
+        if warp.live:
+            strays |= warp.live & ~(warp.at_barrier & warp.moved) | warp.moved_to - pc
+        strays |= warp.bypassed & machine.program[pc].bypass
+    if strays:
+        return False
+    for index in range(machine.warps_per_block):
+        move_lanes(first[index], first[index].at_barrier, pc + 1)
+        first[index].at_barrier = 0
+    pass_barrier(machine, first.block, 0)
     return True
 
 
 def settle_barriers(machine: Machine, first: Warp, unused: Instruction, force: int) -> int:
+    if not force and try_whole_block(machine, first):
+        return 1
     for index in range(machine.warps_per_block):
         if first[index].at_barrier and try_barrier(machine, first, first[index], force):
             return machine.status == Status.RUNNING

@@ -48,7 +48,7 @@ def enter(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> 
         else:
             frames[lane] += instruction.offset
             frame_of(machine, warp, lane)[0] = after
-            warp.pcs[lane] = callees[lane]
+            warp.pcs[lane], warp.moved = callees[lane], 0
     return Outcome.MOVED.value
 
 
@@ -62,7 +62,7 @@ def leave(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> 
             kill(machine, warp, instruction, 1 << lane, Trouble.BAD_JUMP.value)
         else:
             frames[lane] -= caller.offset
-            warp.pcs[lane] = after
+            warp.pcs[lane], warp.moved = after, 0
     return Outcome.MOVED.value
 
 

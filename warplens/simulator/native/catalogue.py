@@ -13,17 +13,20 @@ from . import (
     calls,
     grid,
     incidents,
+    lane_tracking,
     loops,
     meetings,
     observers,
     ordering,
+    postponing,
     scheduler,
+    strays,
     tracking,
     transfers,
     warp_operations,
 )
 from .arithmetic import find_operation
-from .operation import Operation, atomic, lanewise
+from .operation import Operation, atomic, lanewise, passing_lanes
 from .warps import Handler
 
 FIXED: dict[str, Handler] = {
@@ -35,8 +38,11 @@ FIXED: dict[str, Handler] = {
         loops.check_loop,
         incidents.report,
         access.access,
-        tracking.track_reads,
-        tracking.track_writes,
+        strays.serve_strays,
+        tracking.track,
+        lane_tracking.read_by_lane,
+        lane_tracking.write_by_lane,
+        postponing.catch_up,
         ordering.fence,
         ordering.synchronise,
         barriers.wait,
@@ -88,6 +94,8 @@ def find_recipe(name: str) -> Recipe:
     form = Form.of(name)
     if form.base in FAMILIES:
         return Recipe(FAMILIES[form.base](form))
+    if form.base == "test":
+        return Recipe(passing_lanes, find_operation(Form.of(name.removeprefix("test."))))
     if form.base == "atom":
         if not form.types or form.types[0].size not in ATOMICS:
             raise NotSimulated

@@ -16,7 +16,7 @@ from ..state import (
 )
 from .bits import count_bits, fill_zeros
 from .pointers import address, call, compiled, offset_by
-from .warps import block_at, raise_incident, row, set_lanes
+from .warps import block_at, move_lanes, raise_incident, row, set_lanes
 
 # The fields of a warp from `live` up to `members` start each block as zeros.
 WARP_RESET_START = offset_of(Warp, "live")
@@ -42,7 +42,7 @@ def start_block(machine: Machine, block: Block) -> None:
         warp = block.warps[index]
         fill_zeros(address(warp) + WARP_RESET_START, WARP_RESET_BYTES)
         warp.live = warp.born if only < 0 or only == index else 0
-        set_lanes(warp.pcs, ALL_LANES, machine.entry)
+        move_lanes(warp, ALL_LANES, machine.entry)
         if machine.stack_bytes:
             set_lanes(row(warp, FRAME_ROW), ALL_LANES, LOCAL_ORIGIN)
         for axis in range(3):
@@ -148,10 +148,13 @@ def run(machine: Machine, no_warp: Warp, unused: Instruction, no_mask: int) -> i
         if machine.status != Status.RUNNING:
             break
         if live:
+            if machine.postponed_count:
+                call(machine.catch_up, machine, block.warps, unused, 0)
             wake(machine, block)
             machine.current += 1
         else:
             call(machine.summarise, machine, block.warps, unused, 0)
+            machine.postponed_count = 0
             machine.resident -= 1
             slots[machine.current] = slots[machine.resident]
             slots[machine.resident] = address(block)

@@ -3,7 +3,7 @@
 from ..state import Instruction, Machine, Outcome, Warp
 from .bits import unsigned_shift
 from .pointers import compiled, lanes
-from .warps import pc_of, row, set_lanes, words_at
+from .warps import move_lanes, pc_of, row, words_at
 
 LAPS_BETWEEN_CHECKS = 4096
 # A lap that polls memory brings the next check nearer, and more so if nothing changed meanwhile.
@@ -33,7 +33,7 @@ def fingerprint(machine: Machine, warp: Warp, instruction: Instruction, mask: in
 
 def check_loop(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
     """A loop's backward branch, when a check is due: compares the lanes' state on two laps in a row."""
-    set_lanes(warp.pcs, mask, instruction.offset)
+    move_lanes(warp, mask, instruction.offset)
     polled = warp.polled
     warp.polled = 0
     if polled:

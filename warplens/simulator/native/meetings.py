@@ -7,7 +7,7 @@ each lane its result from `warp.offers`.
 from ..state import ALL_LANES, Instruction, Machine, Outcome, Trouble, Warp
 from .bits import lanes_equal, lowest_bit
 from .pointers import call, compiled, lanes
-from .warps import pc_of, raise_incident, row, set_lanes
+from .warps import move_lanes, pc_of, raise_incident, row, set_lanes
 
 
 @compiled
@@ -44,7 +44,7 @@ def meet(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> i
         warp.working |= mask
     if named & warp.live & ~mask:
         warp.meeting |= mask
-        set_lanes(warp.pcs, mask, pc_of(machine, instruction))
+        move_lanes(warp, mask, pc_of(machine, instruction))
         return Outcome.MOVED.value
     machine.legal = mask
     call(instruction.worker, machine, warp, instruction, mask)
@@ -79,7 +79,7 @@ def complete(machine: Machine, warp: Warp, present: int, absent: int) -> None:
             set_lanes(machine.offsets, group, gone)
             raise_incident(machine, warp, instruction, group, Trouble.MEETING_BYPASSED.value)
         call(instruction.worker, machine, warp, instruction, group)
-        set_lanes(warp.pcs, group, pc + 1)
+        move_lanes(warp, group, pc + 1)
 
 
 def settle_meetings(machine: Machine, first: Warp, unused: Instruction, force: int) -> int:

@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 
 from ..forms import Type
 from ..state import ALL_LANES, LANES, Instruction, Machine, Outcome, Warp
-from .bits import copy_row, count_bits, pinned, put_in_lanes
+from .bits import copy_row, count_bits, lanes_with_bits, pinned, put_in_lanes
 from .pointers import INT64, compiled, lanes, pointer_to, stack_row
 from .warps import Handler, row
 
@@ -151,6 +151,15 @@ def lanewise(machine: Machine, warp: Warp, instruction: Instruction, mask: int) 
         for lane in lanes(mask):
             target[lane] = operate(a[lane], b[lane], c[lane], d[lane])
     return Outcome.NEXT.value
+
+
+def passing_lanes(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
+    """The worker of a branch that makes its own comparison."""
+    a, b = row(warp, instruction.sources[0]), row(warp, instruction.sources[1])
+    results = stack_row()
+    for lane in range(LANES):
+        results[lane] = operate(a[lane], b[lane], 0, 0)
+    return lanes_with_bits(results, 1)
 
 
 def atomic(scalar: type[np.integer]) -> Handler:

@@ -16,7 +16,7 @@ from ..state import (
 from .bits import add_to_lanes, count_bits, lanes_equal, lanes_with_bits, lowest_bit
 from .loops import LAPS_BETWEEN_CHECKS
 from .pointers import call, compiled, inlined
-from .warps import retire, row, set_lanes
+from .warps import move_lanes, retire, row
 
 NOWHERE = 1 << 62
 
@@ -29,6 +29,8 @@ def runnable(warp: Warp) -> int:
 @compiled
 def furthest_behind(warp: Warp, mask: int) -> tuple[int, int, int]:
     """The lowest program counter, the lanes that are at it, and the next lowest."""
+    if not mask & ~warp.moved:
+        return warp.moved_to, mask, NOWHERE
     lowest = second = NOWHERE
     together = 0
     while mask:
@@ -73,6 +75,10 @@ def run_path(machine: Machine, warp: Warp, ready: int) -> bool:
             if not mask:
                 continue
         control = instruction.control
+        if control != Control.CALL_HANDLER and instruction.worker:
+            mask &= call(instruction.worker, machine, warp, instruction, mask) ^ instruction.guard_flip
+            if not mask:
+                continue
         if control == Control.LOOP:
             warp.laps += 1
             if warp.laps < LAPS_BETWEEN_CHECKS and not warp.polled and steps < allowed:
@@ -81,7 +87,7 @@ def run_path(machine: Machine, warp: Warp, ready: int) -> bool:
             if mask == active:
                 pc = instruction.offset
                 continue
-            set_lanes(warp.pcs, mask, instruction.offset)
+            move_lanes(warp, mask, instruction.offset)
             moved = mask
             break
         if control == Control.EXIT:
@@ -96,7 +102,7 @@ def run_path(machine: Machine, warp: Warp, ready: int) -> bool:
                 moved = mask
             break
     if active & warp.live & ~moved:
-        set_lanes(warp.pcs, active & ~moved, pc)
+        move_lanes(warp, active & ~moved, pc)
     count_steps(machine, warp, active, steps)
     if warp.steps >= machine.step_cap:
         warp.block.abandoned = 1

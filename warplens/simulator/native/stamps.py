@@ -27,7 +27,7 @@ class Span(NamedTuple):
     """Neighbouring lanes on neighbouring cells, one each."""
 
     cell: int
-    length: int  # 0 if the request is not like that
+    length: int
     stamp: int  # the first lane's
 
 
@@ -44,10 +44,10 @@ def moment_of(machine: Machine, warp: Warp, instruction: Instruction) -> Moment:
 
 
 @compiled
-def span_of(machine: Machine, instruction: Instruction, now: Moment, mask: int) -> Span:
-    bits, lane = machine.allocation.granule_bits, lowest_bit(mask)
-    length = machine.in_a_row if instruction.size == 1 << bits else 0
-    return Span(machine.offsets[lane] >> bits, length, now.stamp + (lane << DISTANCE_BITS))
+def span_of(machine: Machine, now: Moment, mask: int) -> Span:
+    lane = lowest_bit(mask)
+    cell = machine.offsets[lane] >> machine.allocation.granule_bits
+    return Span(cell, machine.in_a_row, now.stamp + (lane << DISTANCE_BITS))
 
 
 @compiled

@@ -1,198 +1,69 @@
-"""Adds each access to the history of its cells, and has `races` look into whatever is not plainly harmless."""
+"""Adds each access to the history of its cells, by the quickest way that will do.
 
-import numpy as np
+That is a whole strip, a span of cells, later or never, or else lane by lane.
+"""
 
-from ..records import Array
 from ..state import (
-    ALL_LANES,
-    DEFINED,
-    DISTANCE_BITS,
-    LANES,
-    Distance,
     Instruction,
     Machine,
-    Space,
     Strength,
-    Trouble,
     Use,
     Warp,
 )
-from .bits import lanes_equal
-from .ordering import is_ordered
-from .pointers import address, compiled, inlined, lanes, offset_by
-from .races import check_read, check_write
+from .pointers import address, call, inlined
+from .postponing import postpone
 from .stamps import (
-    DISTANCE,
-    Moment,
     all_defined,
     all_harmless,
     count_writes,
-    is_harmless,
     moment_of,
     span_of,
     stamp_all,
-    written_again,
 )
 from .strips import fits_strip, spell_out, strip_of
-from .warps import raise_incident
 
 
 @inlined
-def remember(
-    machine: Machine, warp: Warp, now: Moment, lane: int, near: Array[np.int64], far: Array[np.int64]
-) -> bool:
-    """Keeps two unordered accesses as far apart as any: a write that races with a third races with one.
-
-    Says whether the second place was needed.
-    """
-    stamp = now.stamp + (lane << DISTANCE_BITS)
-    first = near[0]
-    if is_harmless(now, stamp, first) or (now.intricate and is_ordered(machine, warp, lane, first)):
-        near[0] = stamp
+def track_span(machine: Machine, warp: Warp, instruction: Instruction, mask: int, writes: bool) -> bool:
+    """Stamps neighbouring cells at once, if all that came before is harmless. Says whether it was."""
+    target = machine.allocation
+    now = moment_of(machine, warp, instruction)
+    span = span_of(machine, now, mask)
+    if target.undefined and not writes and not all_defined(span, target.flags):
         return False
-    differing = (first ^ stamp) & now.thread_bits
-    apart = Distance.SAME_BLOCK.value if differing >= LANES << DISTANCE_BITS else Distance.SAME_WARP.value
-    if differing & now.block_bits:
-        apart = Distance.OTHER_BLOCK.value
-    second = far[0]
-    if (
-        apart > second & DISTANCE
-        or is_harmless(now, stamp, second)
-        or (now.intricate and is_ordered(machine, warp, lane, second))
-    ):
-        far[0] = stamp | apart
+    if fits_strip(target, now, span):
+        strip = strip_of(target, span.cell)
+        if writes:
+            strip.writers = span.stamp
+        else:
+            strip.readers = span.stamp
+    else:
+        if address(target.strips):
+            spell_out(machine, instruction, mask)
+        if not (all_harmless(now, span, target.writers) and all_harmless(now, span, target.readers)):
+            return False
+        if writes and target.reread and not all_harmless(now, span, target.far_readers):
+            return False
+        stamp_all(span, target.writers if writes else target.readers)
+    if writes:
+        count_writes(span, target.flags)
     return True
 
 
-@compiled
-def is_settled(machine: Machine, now: Moment, mask: int) -> bool:
-    """Whether all these cells have two far-apart readers already, so that another read tells nothing new."""
-    target, offsets = machine.allocation, machine.offsets
-    far, bits = target.far_readers, target.granule_bits
-    if target.space == Space.SHARED:
-        since, apart = now.barrier, Distance.SAME_BLOCK.value
-    elif address(target.writers) or target.undefined:
-        return False
-    else:
-        since, apart = 0, Distance.OTHER_BLOCK.value
-    too_old, everywhere = 0, apart
-    for lane in lanes(mask):
-        stamp = far[offsets[lane] >> bits]
-        too_old, everywhere = too_old | stamp - since, everywhere & stamp
-    return everywhere != 0 and too_old >= 0
-
-
-@inlined
-def read_by_lane(
-    machine: Machine, warp: Warp, instruction: Instruction, now: Moment, mask: int, distinct: int
-) -> None:
-    """Remembers the `distinct` lanes, which stand for all of `mask` unless something is wrong with a cell."""
-    target, offsets = machine.allocation, machine.offsets
-    near, far, writers, atomics = target.readers, target.far_readers, target.writers, target.atomics
-    flags, bits, undefined_at_first = target.flags, target.granule_bits, target.undefined
-    undefined = 0
-    for part in range((instruction.size - 1 >> bits) + 1):
-        suspect = False
-        reread = False
-        for lane in lanes(distinct):
-            cell = (offsets[lane] >> bits) + part
-            if address(writers):
-                suspect |= not is_harmless(now, now.stamp + (lane << DISTANCE_BITS), writers[cell])
-            if address(atomics):
-                suspect |= atomics[cell] != 0
-            if undefined_at_first:
-                suspect |= not flags[cell] & DEFINED
-            reread |= remember(machine, warp, now, lane, offset_by(near, cell), offset_by(far, cell))
-        target.reread |= reread
-        for lane in lanes(mask if suspect else 0):
-            undefined |= check_read(machine, warp, instruction, lane, (offsets[lane] >> bits) + part) << lane
-    if undefined:
-        raise_incident(machine, warp, instruction, undefined, Trouble.UNINITIALIZED.value)
-
-
-def track_reads(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
-    """Plain reads. It tries a whole strip, then a row of cells, then each lane."""
-    target, offsets = machine.allocation, machine.offsets
-    now = moment_of(machine, warp, instruction)
-    span = span_of(machine, instruction, now, mask)
-    simple = (
-        span.length
-        and not address(target.atomics)
-        and (not target.undefined or all_defined(span, target.flags))
+def track(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
+    target, site = machine.allocation, machine.sites[instruction.site]
+    writes = site.use != Use.READ or site.strength >= Strength.ATOMIC
+    if writes:
+        target.written_at = machine.clock
+        if machine.postponed_count and target.postponed_at == machine.clock:
+            call(machine.catch_up, machine, warp, instruction, 0)
+    is_span = (
+        machine.in_a_row and instruction.size == 1 << target.granule_bits and not address(target.atomics)
     )
-    if simple and fits_strip(target, now, span):
-        strip_of(target, span.cell).readers = span.stamp
+    if is_span and track_span(machine, warp, instruction, mask, writes):
         return 0
-    distinct = mask
-    if target.reread and not now.intricate:
-        # Of neighbouring lanes that read one cell, two stand for all.
-        repeats = lanes_equal(offsets, offset_by(offsets, -1)) & mask & mask << 1
-        distinct &= ~(repeats & repeats << 1)
-        one_cell = instruction.size <= 1 << target.granule_bits
-        if distinct == ALL_LANES and one_cell and not machine.synchronise and is_settled(machine, now, mask):
-            return 0
-    if address(target.strips):
-        spell_out(machine, instruction, mask)
-    if simple and all_harmless(now, span, target.writers) and all_harmless(now, span, target.readers):
-        stamp_all(span, target.readers)
-    else:
-        read_by_lane(machine, warp, instruction, now, mask, distinct)
-    return 0
-
-
-@inlined
-def write_by_lane(machine: Machine, warp: Warp, instruction: Instruction, now: Moment, mask: int) -> None:
-    target, offsets, site = machine.allocation, machine.offsets, machine.sites[instruction.site]
-    near, far, writers, atomics = target.readers, target.far_readers, target.writers, target.atomics
-    flags, bits, reread = target.flags, target.granule_bits, target.reread
-    atomic, writes = site.strength >= Strength.ATOMIC, site.use != Use.READ
-    undefined = 0
-    for part in range((instruction.size - 1 >> bits) + 1):
-        for lane in lanes(mask):
-            cell = (offsets[lane] >> bits) + part
-            stamp = now.stamp + (lane << DISTANCE_BITS)
-            harmless = is_harmless(now, stamp, writers[cell])
-            if address(near):
-                harmless &= is_harmless(now, stamp, near[cell])
-            if reread:
-                harmless &= is_harmless(now, stamp, far[cell])
-            if not harmless or (address(atomics) and (machine.block_scopes or not atomic) and atomics[cell]):
-                check_write(machine, warp, instruction, lane, cell)
-            if atomic:
-                # An exchange whose result is dropped is only a store.
-                if target.undefined and instruction.used_bytes and not flags[cell] & DEFINED:
-                    undefined |= 1 << lane
-                remember(
-                    machine, warp, now, lane, offset_by(atomics, cell), offset_by(target.far_atomics, cell)
-                )
-            else:
-                writers[cell] = stamp
-            if writes:
-                flags[cell] = written_again(flags[cell])
-    if undefined:
-        raise_incident(machine, warp, instruction, undefined, Trouble.UNINITIALIZED.value)
-
-
-def track_writes(machine: Machine, warp: Warp, instruction: Instruction, mask: int) -> int:
-    """Plain writes, and atomic accesses of every kind. It tries the same three ways."""
-    target = machine.allocation
-    now = moment_of(machine, warp, instruction)
-    span = span_of(machine, instruction, now, mask)
-    simple = span.length and not address(target.atomics)  # an atomic access has made that plane
-    if simple and fits_strip(target, now, span):
-        strip_of(target, span.cell).writers = span.stamp
-        count_writes(span, target.flags)
+    if writes:
+        return call(machine.write_by_lane, machine, warp, instruction, mask)
+    if postpone(machine, warp, instruction, mask):
         return 0
-    if address(target.strips):
-        spell_out(machine, instruction, mask)
-    if (
-        simple
-        and all_harmless(now, span, target.writers)
-        and all_harmless(now, span, target.readers)
-        and (not target.reread or all_harmless(now, span, target.far_readers))
-    ):
-        stamp_all(span, target.writers)
-        count_writes(span, target.flags)
-    else:
-        write_by_lane(machine, warp, instruction, now, mask)
-    return 0
+    return call(machine.read_by_lane, machine, warp, instruction, mask)

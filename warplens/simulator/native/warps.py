@@ -32,6 +32,13 @@ def set_lanes(values: Array[Scalar], mask: int, value: int) -> None:
 
 
 @compiled
+def move_lanes(warp: Warp, mask: int, pc: int) -> None:
+    set_lanes(warp.pcs, mask, pc)
+    warp.moved = mask | warp.moved if pc == warp.moved_to else mask
+    warp.moved_to = pc
+
+
+@compiled
 def pc_of(machine: Machine, instruction: Instruction) -> int:
     return (address(instruction) - address(machine.program)) // INSTRUCTION_BYTES
 

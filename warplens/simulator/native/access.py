@@ -74,16 +74,23 @@ def legal_lanes(machine: Machine, size: int, room: int) -> int:
     return lanes_below(offsets, max(last + 1, 0)) & ~lanes_with_bits(offsets, size - 1)
 
 
-@compiled
+@inlined
 def in_a_row(machine: Machine, size: int, mask: int, room: int) -> int:
     """The number of lanes, if they are neighbours that use neighbouring addresses, all legal. Otherwise 0."""
     offsets, lead, count = machine.offsets, lowest_bit(mask), count_bits(mask)
     start, end = offsets[lead], offsets[lead + count - 1] + size
     if end - start != count * size or mask >> lead + count or start & size - 1 or start < 0 or end > room:
         return 0
+    if count <= 2:
+        return count
     bits, origins = lowest_bit(size), stack_row()
     for lane in range(LANES):
         origins[lane] = offsets[lane] - (lane << bits)
+    if mask == ALL_LANES:
+        gaps = 0
+        for lane in range(LANES):
+            gaps |= origins[lane] ^ start
+        return 0 if gaps else count
     return 0 if mask & ~lanes_equal(origins, start - (lead << bits)) else count
 
 

@@ -6,7 +6,7 @@ They can race only with a write before the next barrier. Usually none comes, and
 from ..state import DEFINED, POSTPONED_READS, Allocation, Instruction, Machine, Space, Warp
 from .bits import copy_row
 from .pointers import call, compiled, lanes, stack_row
-from .stamps import Span, all_defined
+from .stamps import all_defined
 
 
 @compiled
@@ -14,9 +14,7 @@ def is_wholly_written(warp: Warp, target: Allocation) -> bool:
     """Looks at the array only once between two barriers."""
     if target.looked_at != warp.block.barrier_time:
         target.looked_at = warp.block.barrier_time
-        target.wholly_written = all_defined(
-            Span(0, (target.size - 1 >> target.granule_bits) + 1, 0), target.flags
-        )
+        target.wholly_written = all_defined(target.flags, 0, (target.size - 1 >> target.granule_bits) + 1)
     return target.wholly_written != 0
 
 

@@ -113,33 +113,38 @@ def run_block(machine: Machine, first: Warp, unused: Instruction, no_mask: int) 
     """Gives the warps turns until none can move, or the machine must pause. Returns the live lanes' union."""
     block = first.block
     count = machine.warps_per_block
-    idle_turns = 0
+    descending = machine.order == WarpOrder.DESCENDING
+    turn = block.turn
+    hopeful = everyone = (1 << count) - 1  # the turns of the warps that may be able to move
     while not block.abandoned:
-        warp = first[count - 1 - block.turn if machine.order == WarpOrder.DESCENDING else block.turn]
+        warp = first[count - 1 - turn if descending else turn]
         ready = runnable(warp)
         if ready:
-            idle_turns = 0
+            block.turn = turn
             if machine.steps >= machine.step_limit:
                 machine.status = Status.OUT_OF_STEPS.value
                 return 1
             keeps_turn = run_path(machine, warp, ready)
             if machine.status != Status.RUNNING:
                 return 1
-            if keeps_turn:
+            ready = runnable(warp)
+            if ready and keeps_turn:
                 continue
-        else:
-            idle_turns += 1
-        block.turn = block.turn + 1 if block.turn + 1 < count else 0
-        if idle_turns == count:
-            live = 0
-            dozing = 0
-            for index in range(count):
-                live |= first[index].live
-                dozing |= first[index].dozing
-            if not live or not settle(machine, first, dozing == 0):
-                return live
-            block.turn = 0
-            idle_turns = 0
+        if not ready:
+            hopeful &= ~(1 << turn)
+        if hopeful:
+            later = hopeful & -2 << turn
+            turn = lowest_bit(later) if later else lowest_bit(hopeful)
+            continue
+        live = 0
+        dozing = 0
+        for index in range(count):
+            live |= first[index].live
+            dozing |= first[index].dozing
+        if not live or not settle(machine, first, dozing == 0):
+            return live
+        turn = block.turn = 0
+        hopeful = everyone
     return 0
 
 

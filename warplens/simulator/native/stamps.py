@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..records import Array
-from ..state import DEFINED, DISTANCE_BITS, WRITES, Instruction, Machine, Warp
+from ..state import DEFINED, DISTANCE_BITS, WRITES, Instruction, Machine, Space, Warp
 from .bits import lowest_bit
 from .ordering import first_stamp
 from .pointers import address, compiled, inlined, offset_by
@@ -29,6 +29,7 @@ class Span(NamedTuple):
     cell: int
     length: int
     stamp: int  # the first lane's
+    forgotten: int  # any stamp up to this is harmless, whoever's it is
 
 
 @compiled
@@ -47,7 +48,8 @@ def moment_of(machine: Machine, warp: Warp, instruction: Instruction) -> Moment:
 def span_of(machine: Machine, now: Moment, mask: int) -> Span:
     lane = lowest_bit(mask)
     cell = machine.offsets[lane] >> machine.allocation.granule_bits
-    return Span(cell, machine.in_a_row, now.stamp + (lane << DISTANCE_BITS))
+    forgotten = max(now.barrier - 1, 0) if machine.allocation.space == Space.SHARED else 0
+    return Span(cell, machine.in_a_row, now.stamp + (lane << DISTANCE_BITS), forgotten)
 
 
 @compiled
@@ -63,6 +65,11 @@ def all_harmless(now: Moment, span: Span, plane: Array[np.int64]) -> bool:
     if not address(plane):
         return True
     earlier = offset_by(plane, span.cell)
+    recent = 0
+    for step in range(span.length):
+        recent |= span.forgotten - earlier[step]
+    if recent >= 0:
+        return True
     harmless = 0
     for step in range(span.length):
         harmless += is_harmless(now, span.stamp + (step << DISTANCE_BITS), earlier[step])
@@ -70,17 +77,17 @@ def all_harmless(now: Moment, span: Span, plane: Array[np.int64]) -> bool:
 
 
 @compiled
-def all_defined(span: Span, flags: Array[np.uint8]) -> bool:
+def all_defined(flags: Array[np.uint8], start: int, length: int) -> bool:
     common = DEFINED
-    for cell in range(span.cell, span.cell + span.length):
+    for cell in range(start, start + length):
         common &= flags[cell]
     return common != 0
 
 
 @compiled
-def stamp_all(span: Span, plane: Array[np.int64]) -> None:
-    for step in range(span.length):
-        plane[span.cell + step] = span.stamp + (step << DISTANCE_BITS)
+def stamp_all(plane: Array[np.int64], start: int, length: int, stamp: int) -> None:
+    for step in range(length):
+        plane[start + step] = stamp + (step << DISTANCE_BITS)
 
 
 @compiled

@@ -38,7 +38,7 @@ def spell_out(machine: Machine, instruction: Instruction, mask: int) -> None:
         strip = strip_of(target, cell)
         if strip.readers != SPELT_OUT:
             if strip.readers:
-                stamp_all(Span(cell, LANES, strip.readers), target.readers)
+                stamp_all(target.readers, cell, LANES, strip.readers)
             if strip.writers:
-                stamp_all(Span(cell, LANES, strip.writers), target.writers)
+                stamp_all(target.writers, cell, LANES, strip.writers)
             strip.readers, strip.writers = SPELT_OUT, 0

@@ -29,7 +29,7 @@ def track_span(machine: Machine, warp: Warp, instruction: Instruction, mask: int
     target = machine.allocation
     now = moment_of(machine, warp, instruction)
     span = span_of(machine, now, mask)
-    if target.undefined and not writes and not all_defined(span, target.flags):
+    if target.undefined and not writes and not all_defined(target.flags, span.cell, span.length):
         return False
     if fits_strip(target, now, span):
         strip = strip_of(target, span.cell)
@@ -44,7 +44,7 @@ def track_span(machine: Machine, warp: Warp, instruction: Instruction, mask: int
             return False
         if writes and target.reread and not all_harmless(now, span, target.far_readers):
             return False
-        stamp_all(span, target.writers if writes else target.readers)
+        stamp_all(target.writers if writes else target.readers, span.cell, span.length, span.stamp)
     if writes:
         count_writes(span, target.flags)
     return True

@@ -4,6 +4,7 @@
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -56,11 +57,19 @@ def timed(action: Callable[[], object], repeats: int = 1) -> float:
     return min(times)
 
 
-def ours(kernel: str, n: int) -> float:
+def traces(kernel: str, n: int) -> list[float]:
+    """The times of whole traces, for two seconds or five traces, so that no brief lull or rush decides."""
     request = request_for(kernel, n)
     first = trace(request)
     assert not first.sampled and not first.errors
-    return timed(lambda: trace(request), 5)
+    times: list[float] = []
+    while len(times) < 5 or sum(times) < 2:
+        times.append(timed(lambda: trace(request)))
+    return times
+
+
+def ours(kernel: str, n: int) -> float:
+    return statistics.median(traces(kernel, n))
 
 
 def output_of(*command: object) -> str:
@@ -88,10 +97,9 @@ def alone(folder: Path) -> None:
 
 def peers(folder: Path) -> None:
     for kernel, n in SIZES.items():
-        mine, theirs = (
-            ours(kernel, n),
-            oclgrind(kernel, n, folder) - oclgrind(kernel, 16 if n < 1000 else 256, folder),
-        )
+        before = traces(kernel, n)
+        theirs = oclgrind(kernel, n, folder) - oclgrind(kernel, 16 if n < 1000 else 256, folder)
+        mine = statistics.median(before + traces(kernel, n))
         figure = f"{theirs:.1f} s / {mine * 1e3:.0f} ms = {theirs / mine:.0f}"
         report(f"{kernel}, n = {n}: Oclgrind / ours (at least 200)", figure, theirs / mine >= 200)
     for kernel, n in NUMBA_SIZES.items():
@@ -107,7 +115,7 @@ def peers(folder: Path) -> None:
 
 def serial(folder: Path) -> None:
     output_of("cc", "-O2", "-o", folder / "serial", WORKLOADS / "serial.c")
-    theirs = min(float(output_of(folder / "serial", 512).split()[0]) for _ in range(5))
+    theirs = statistics.median(float(output_of(folder / "serial", 512).split()[0]) for _ in range(5))
     mine = ours("tiled_product", 512)
     report(
         "512 x 512 product: ours / serial C (at most 10)",

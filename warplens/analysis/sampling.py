@@ -47,7 +47,6 @@ class Sample:
         dear = min(MOST_DEAR_SAMPLES, most_blocks)
         self.deep = make(Settings(dear, 0 if tracked else dear * launch.block.volume, most, sampled=True))
         self._parts = 1 if self.quick.program.warps_interact else launch.warps_per_block
-        self._dear_taken = 0
 
     @property
     def seconds(self) -> float:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from warplens.analysis.activity import ThreadState
+from warplens.analysis.activity import ThreadState, steps_by_thread
 from warplens.analysis.stepping import LaneState
 from warplens.model.finding import ThreadId
 from warplens.model.geometry import WARP_SIZE
@@ -118,8 +118,9 @@ class ThreadScene(Scene):
 
     @cached_property
     def _most_work(self) -> int:
-        steps = self._activity.thread_steps
-        return max(1, int(steps[:: max(1, steps.size // 2_000_000)].max(initial=0)))
+        warps, sat_out = self._activity.warps, self._activity.sat_out
+        every = max(1, sat_out.size // 2_000_000)
+        return max(1, int(steps_by_thread(warps[::every], sat_out[::every]).max(initial=0)))
 
     def regions(self, columns: np.ndarray, rows: np.ndarray) -> dict[Border, np.ndarray]:
         blocks, threads, inside = self.layout.at(columns, rows)

@@ -75,11 +75,6 @@ class Activity:
     sat_out: np.ndarray  # [block, thread]: the instructions that its warp issued without it
 
     @functools.cached_property
-    def thread_steps(self) -> np.ndarray:
-        """[block, thread]: the instructions that it ran."""
-        return steps_by_thread(self.warps, self.sat_out)
-
-    @functools.cached_property
     def _detailed_states(self) -> np.ndarray:
         states = np.full((len(self.warps), WARP_SIZE * self.warps.shape[1]), ThreadState.IDLE, np.uint8)
         for name in ("unfinished", "working", "racing", "faulting"):
@@ -138,6 +133,7 @@ class Activity:
 
 
 def steps_by_thread(warps: np.ndarray, sat_out: np.ndarray) -> np.ndarray:
+    """[block, thread]: the instructions that it ran."""
     issued = np.repeat(warps["steps"].astype(sat_out.dtype), WARP_SIZE, axis=1)
     return issued[:, : sat_out.shape[1]] - sat_out
 

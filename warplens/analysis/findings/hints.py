@@ -15,6 +15,7 @@ from ...model.plan import Plan
 from ...model.wording import capitalised, counted, on_line
 from ...simulator.program import Program
 from ...simulator.state import Use
+from ..activity import steps_by_thread
 from ..occupancy import launch_occupancy
 from ..trace import LaunchTrace
 from ..traffic import LineTraffic
@@ -80,7 +81,8 @@ def _partial_warp(position: int, threads: int) -> Iterator[Finding]:
 def _idle_threads_leave_early(trace: LaunchTrace, program: Program) -> bool:
     """A thread that stores nothing may still search or vote. One that ends before the first access cannot."""
     before = itertools.takewhile(lambda op: op.site.use == Use.OTHER, program.ops[program.entry :])
-    steps, warps = trace.activity.thread_steps, trace.activity.warps
+    warps = trace.activity.warps
+    steps = steps_by_thread(warps, trace.activity.sat_out)
     idle = steps.size - int(np.bitwise_count(warps["working"]).sum())
     return 2 * int(np.count_nonzero(steps <= sum(op.weight for op in before) + 1)) >= idle
 

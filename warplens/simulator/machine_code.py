@@ -81,12 +81,13 @@ def _path(name: str) -> Path:
 
 
 def _start_compiler() -> subprocess.Popen[str]:
-    # Numba's own optimiser is off: each handler is optimised once, whole, after linking.
-    settings = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "PYTHONIOENCODING": "utf-8"}
-    settings["NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING"] = (
-        "1"  # it colours one for each overload that it tries
-    )
-    settings["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would spin for a while
+    settings = {
+        "NUMBA_OPT": "0",  # each handler is optimised once, whole, after linking
+        "NUMBA_DISABLE_JIT": "0",
+        "NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING": "1",  # it colours one for each overload that it tries
+        "OPENBLAS_NUM_THREADS": "1",  # its idle threads would spin for a while
+        "PYTHONIOENCODING": "utf-8",
+    }
     return start_python(
         "-m",
         f"{__package__}.native",

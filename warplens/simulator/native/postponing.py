@@ -43,15 +43,14 @@ def postpone(machine: Machine, warp: Warp, instruction: Instruction, mask: int) 
 
 def catch_up(machine: Machine, no_warp: Warp, unused: Instruction, no_mask: int) -> int:
     """Tracks the postponed reads after all. It leaves the access in hand as it was."""
-    target, in_a_row, offsets = machine.allocation, machine.in_a_row, stack_row()
+    target, offsets = machine.allocation, stack_row()
     copy_row(offsets, machine.offsets)
-    machine.in_a_row = 0
     for index in range(machine.postponed_count):
         read = machine.postponed[index]
         machine.allocation = read.allocation
         copy_row(machine.offsets, read.offsets)
         call(machine.read_by_lane, machine, read.warp, read.instruction, read.mask)
     machine.postponed_count = 0
-    machine.allocation, machine.in_a_row = target, in_a_row
+    machine.allocation = target
     copy_row(machine.offsets, offsets)
     return 0

@@ -113,6 +113,13 @@ DARK = replace(
 _TYPE_SIZES = {"small_type": 0.9, "body_type": 1.0, "large_type": 1.25, "title_type": 1.9}
 
 
+def tinted(colour: str, strength: float) -> QColor:
+    """To mark a line with."""
+    tint = QColor(colour)
+    tint.setAlphaF(strength)
+    return tint
+
+
 def for_projector(theme: Theme, scale: float) -> Theme:
     """Large type, and contrast that survives a bright room."""
     if theme.dark:

@@ -58,7 +58,7 @@ def _basis(source: Source, kernel: Kernel) -> object:
         (site.kernel, site.grid, site.block, site.shared_bytes, site.arguments, site.elements)
         for site in launch_sites(source)
     ]
-    dynamic = any(array.shape[:1] == (0,) for array in kernel.shared_arrays)
+    dynamic = any(array.extern for array in kernel.shared_arrays)
     return kernel.name, kernel.parameters, axes, sites, dynamic
 
 

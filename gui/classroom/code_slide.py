@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from .. import theme
 from ..panels.gutter import compact
 from ..state import State
-from .listing import Listing, Row, fitted_listing, lines_to_show, tinted
+from .listing import Listing, Row, fitted_listing, lines_to_show
 
 _LEAST_TYPE = 14  # pixels
 _LARGEST_TYPE, _HEADING = 13.5, 16  # pixels, times the theme's scale
@@ -51,12 +51,12 @@ class CodeSlide(QWidget):
     def _marks(self) -> dict[int, QColor]:
         state, colours, finding = self._state, theme.current(), self._state.selection.finding
         if state.overlay:
-            return {state.overlay.line or 0: tinted(colours.waiting, 0.45)}
+            return {state.overlay.line or 0: theme.tinted(colours.waiting, 0.45)}
         if not self.shows_results:
             return {}
         errors = state.trace.errors if state.trace and not state.stale else ()
         finding = finding or next((each for each in errors if each.launch == state.launch), None)
-        fault = tinted(colours.racing if finding and finding.kind == "race" else colours.faulting, 0.25)
+        fault = theme.tinted(colours.racing if finding and finding.kind == "race" else colours.faulting, 0.25)
         return dict.fromkeys(finding.lines if finding else (), fault) | {
             state.selection.line or 0: QColor(colours.accent_soft)
         }

@@ -28,13 +28,6 @@ class Row:
     end: int
 
 
-def tinted(colour: str, strength: float) -> QColor:
-    """To mark a line with."""
-    tint = QColor(colour)
-    tint.setAlphaF(strength)
-    return tint
-
-
 def _listing_font(pixels: int) -> QFont:
     font = theme.code_font()
     font.setPixelSize(pixels)

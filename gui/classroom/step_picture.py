@@ -11,7 +11,7 @@ from .. import theme
 from ..charts.plotting.chart_picture import write_above, write_below
 from ..maps.strokes import pixel_font
 from ..picture import Picture
-from .listing import fitted_listing, lines_to_show, tinted
+from .listing import fitted_listing, lines_to_show
 from .pictured_maps import paint_maps
 from .stepper import Stepper
 from .timeline import CAPTION, TimelineDrawing
@@ -51,7 +51,7 @@ def step_picture(window: "Window", stepper: Stepper, stepping: Stepping) -> Pict
         numbers = lines_to_show(text, survey.line_threads if survey else ())
         listing = fitted_listing(text, numbers, code, _CODE_PIXELS)
         rows = listing.page_with(moment.line, code.height())
-        listing.paint(painter, code, rows, colours, {moment.line or 0: tinted(colours.waiting, 0.35)})
+        listing.paint(painter, code, rows, colours, {moment.line or 0: theme.tinted(colours.waiting, 0.35)})
         paint_maps(painter, area.adjusted(code.width() + 14, 0, 12, 0), window.threads, window.data)
 
     return Picture("Step", paint, lambda: _SIZE)

@@ -27,12 +27,6 @@ from .gutter import Gutter
 TYPE_SHARES = (1.08, 1.0, 0.92, 0.84)
 
 
-def _tint(colour: str, strength: float) -> QColor:
-    tint = QColor(colour)
-    tint.setAlphaF(strength)
-    return tint
-
-
 def _lines_at_fault(error: WarpLensError) -> dict[int, str]:
     diagnostics = error.diagnostics if isinstance(error, CompileError) else ()
     errors = {each.line: each.message for each in diagnostics if each.severity == "error"}
@@ -179,19 +173,19 @@ class CodeView(QPlainTextEdit):
     def _mark_lines(self) -> None:
         state, colours = self._state, theme.current()
         problems = _lines_at_fault(state.error) if state.error else {}
-        tints = dict.fromkeys(problems, _tint(colours.faulting, 0.22))
+        tints = dict.fromkeys(problems, theme.tinted(colours.faulting, 0.22))
         if self.matches_trace and state.trace:
             for finding in reversed(state.trace.findings):
                 chosen = finding is state.selection.finding
                 if chosen or (finding.severity == "error" and finding.launch == state.launch):
                     colour = colours.racing if finding.kind == "race" else colours.faulting
-                    tint = _tint(
+                    tint = theme.tinted(
                         colour if finding.severity == "error" else colours.waiting, 0.3 if chosen else 0.1
                     )
                     tints |= {line: tint for line in finding.lines if chosen or line not in tints}
                     problems |= dict.fromkeys(finding.lines, finding.message)
         if self.matches_trace and (line := state.overlay.line if state.overlay else state.selection.line):
-            tints[line] = _tint(colours.accent, 0.3 if state.overlay else 0.2)
+            tints[line] = theme.tinted(colours.accent, 0.3 if state.overlay else 0.2)
         self.problems = problems
         if tints != self.tints:
             self.tints = tints

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from warplens.model.finding import Element, Finding, ThreadId
 from warplens.model.geometry import WARP_SIZE
+from warplens.model.wording import capitalised
 
 from .. import theme
 from ..labels import ElidedLabel, PlainLabel, empty_label, link_button
@@ -113,7 +114,7 @@ class MemoryPanel(QWidget):
         self._content.setVisible(request is not None)
         self.empty.setVisible(request is None)
         if request and recording and traced:
-            self.summary.setText(request.summary[:1].upper() + request.summary[1:])
+            self.summary.setText(capitalised(request.summary))
             buffer = f"shared {request.buffer}" if request.shared else request.buffer
             self.about.setText(
                 f"Line {request.line}: warp {request.warp} of block {traced.launch.grid.name_of(recording.block)} "

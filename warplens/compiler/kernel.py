@@ -63,6 +63,10 @@ class SharedArray:
     dtype: str
     shape: tuple[int, ...]  # () for a scalar, (0,) for an extern array
 
+    @property
+    def extern(self) -> bool:
+        return self.shape[:1] == (0,)
+
 
 @dataclass(frozen=True, eq=False)
 class Kernel:

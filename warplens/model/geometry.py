@@ -1,5 +1,6 @@
 """Grids and blocks."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -7,10 +8,19 @@ import numpy as np
 WARP_SIZE = 32
 
 Index = TypeVar("Index", int, np.ndarray)
+Side = TypeVar("Side")
 
 
 def ceil_div(total: int, part: int) -> int:
     return -(-total // part)
+
+
+def trimmed(sides: Iterable[Side]) -> list[Side]:
+    """Less any at the end that are 1."""
+    kept = list(sides)
+    while len(kept) > 1 and kept[-1] == 1:
+        kept.pop()
+    return kept
 
 
 def lanes_of(mask: int) -> np.ndarray:
@@ -42,11 +52,7 @@ class Dim3(NamedTuple):
 
     @property
     def trimmed(self) -> list[int]:
-        """The sides, less any at the end that are 1."""
-        sides = list(self)
-        while len(sides) > 1 and sides[-1] == 1:
-            sides.pop()
-        return sides
+        return trimmed(self)
 
     def __str__(self) -> str:
         return " × ".join(f"{side:,}" for side in self.trimmed)

@@ -144,12 +144,14 @@ def _barrier_bypassed(scene: Scene, group: Sequence[Incident], count: int) -> st
     )
 
 
+def _sentence(scene: Scene, lead: Incident, count: int, what: str, remedy: str) -> str:
+    return f"{scene.who(lead.thread)} {what}{scene.values(lead)}.{scene.how_many(count)} {remedy}"
+
+
 def _caller_not_in_mask(scene: Scene, group: Sequence[Incident], count: int) -> str:
     lead = group[0]
-    return (
-        f"{scene.who(lead.thread)} is lane {lead.thread.thread % WARP_SIZE}, but its mask {lead.detail:#010x} leaves "
-        f"that lane out{scene.values(lead)}.{scene.how_many(count)} The mask must name every lane that makes the call."
-    )
+    what = f"is lane {lead.thread.thread % WARP_SIZE}, but its mask {lead.detail:#010x} leaves that lane out"
+    return _sentence(scene, lead, count, what, "The mask must name every lane that makes the call.")
 
 
 def _first_lane(incident: Incident) -> int:
@@ -157,28 +159,19 @@ def _first_lane(incident: Incident) -> int:
 
 
 def _masks_differ(scene: Scene, group: Sequence[Incident], count: int) -> str:
-    lead = group[0]
-    return (
-        f"{scene.who(lead.thread)} names lane {_first_lane(lead)} in its mask, but that lane gives another mask"
-        f"{scene.values(lead)}.{scene.how_many(count)} All the lanes that a mask names must give that same mask."
-    )
+    what = f"names lane {_first_lane(group[0])} in its mask, but that lane gives another mask"
+    remedy = "All the lanes that a mask names must give that same mask."
+    return _sentence(scene, group[0], count, what, remedy)
 
 
 def _lane_never_comes(scene: Scene, group: Sequence[Incident], count: int) -> str:
-    lead = group[0]
-    return (
-        f"{scene.who(lead.thread)} waits for lane {_first_lane(lead)}, which its mask names but which never makes "
-        f"this call{scene.values(lead)}.{scene.how_many(count)} Move the call out of the branch, or make the mask "
-        "with __ballot_sync() before it."
-    )
+    what = f"waits for lane {_first_lane(group[0])}, which its mask names but which never makes this call"
+    remedy = "Move the call out of the branch, or make the mask with __ballot_sync() before it."
+    return _sentence(scene, group[0], count, what, remedy)
 
 
 def _plainly(what: str, remedy: str) -> Callable[[Scene, Sequence[Incident], int], str]:
-    def explain(scene: Scene, group: Sequence[Incident], count: int) -> str:
-        lead = group[0]
-        return f"{scene.who(lead.thread)} {what}{scene.values(lead)}.{scene.how_many(count)} {remedy}"
-
-    return explain
+    return lambda scene, group, count: _sentence(scene, group[0], count, what, remedy)
 
 
 def _trap(scene: Scene, group: Sequence[Incident], count: int) -> str:
@@ -186,7 +179,7 @@ def _trap(scene: Scene, group: Sequence[Incident], count: int) -> str:
     what = f"fails assert({lead.assertion})" if lead.assertion else "runs into a trap"
     uncooperative = lead.program.syncs_grid and not (lead.assertion or scene.launch.cooperative)
     cause = " A grid sync traps unless the launch is cooperative." if uncooperative else ""
-    return _plainly(what, f"On a GPU that ends the whole launch.{cause}")(scene, group, count)
+    return _sentence(scene, lead, count, what, f"On a GPU that ends the whole launch.{cause}")
 
 
 def _endless_wait(scene: Scene, group: Sequence[Incident], count: int) -> str:
@@ -205,7 +198,7 @@ def _endless_wait(scene: Scene, group: Sequence[Incident], count: int) -> str:
         )
     else:
         remedy = "Check that the flag gets set or the lock released, by a thread that is not itself waiting."
-    return _plainly(what, remedy)(scene, group, count)
+    return _sentence(scene, lead, count, what, remedy)
 
 
 _EXPLANATIONS = {

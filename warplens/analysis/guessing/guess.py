@@ -31,7 +31,7 @@ def missing(setup: Setup) -> tuple[str, ...]:
     known = {*setup.scalars, *(name for name, contents in setup.pointers.items() if contents.shape)}
     names = [name for name in setup.slots if name not in known]
     names += [name for name, sides in (("grid", setup.grid), ("block", setup.block)) if sides is None]
-    dynamic = any(array.shape[:1] == (0,) for array in setup.kernel.shared_arrays)
+    dynamic = any(array.extern for array in setup.kernel.shared_arrays)
     if dynamic and setup.shared_bytes is None:
         names.append("shared_bytes")
     return tuple(dict.fromkeys(names))

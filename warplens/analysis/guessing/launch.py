@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model.device import THREADS_PER_BLOCK
 from ...model.expression import Expression, evaluate_whole
-from ...model.geometry import WARP_SIZE, Dim3, ceil_div
+from ...model.geometry import WARP_SIZE, Dim3, ceil_div, trimmed
 from ..argument_text import names_in
 from ..arguments import Setup, Sides
 from .indexing import AXES, Indexing
@@ -86,7 +86,7 @@ class LaunchGuess:
                 sides.append((USUAL_BLOCKS, 3, 2)[axis] if self.indexing.axes[axis] else 1)
             else:
                 sides.append(bound if self.stride(axis) == 1 else f"ceil_div({bound}, {self.stride(axis)})")
-        return _trimmed(sides)
+        return tuple(trimmed(sides))
 
     def blocks(self) -> list[Sides]:
         """The likely blocks, the likeliest first."""
@@ -112,20 +112,20 @@ class LaunchGuess:
             choices.append([WARP_SIZE if axis else 1 for axis in used])
         elif used == [True, True, False]:
             choices += [[WARP_SIZE, 8, 1], [WARP_SIZE, WARP_SIZE, 1]]
-        blocks = [_trimmed(list(sides)) for sides in choices if math.prod(sides) <= THREADS_PER_BLOCK]
+        blocks: list[Sides] = [
+            tuple(trimmed(sides)) for sides in choices if math.prod(sides) <= THREADS_PER_BLOCK
+        ]
         # Along an axis with a single block, the block itself must span the size.
         spans = [None if indexing.block_axes[axis] else indexing.thread_bound(axis) for axis in range(3)]
         if any(span in self.extents for span in spans):
             blocks.insert(
-                0, _trimmed([a if a in self.extents else b for a, b in zip(spans, plain, strict=True)])
+                0, tuple(trimmed(a if a in self.extents else b for a, b in zip(spans, plain, strict=True)))
             )
         return list(dict.fromkeys(blocks))
 
     def shared_bytes(self, block: Sides) -> Expression:
         """Room for an element for each thread, in each array that has no size of its own."""
-        sizes = [
-            np.dtype(array.dtype).itemsize for array in self.kernel.shared_arrays if array.shape[:1] == (0,)
-        ]
+        sizes = [np.dtype(array.dtype).itemsize for array in self.kernel.shared_arrays if array.extern]
         threads = "*".join(f"block.{axis}" for axis in AXES[: len(block)])
         return f"{max(sizes)}*{threads}" if sizes else 0
 
@@ -153,9 +153,3 @@ class LaunchGuess:
                 unit = units.get(name) or max((u for u in units.values() if u <= 128), default=WARP_SIZE)
                 values[name] = ceil_div(values[name], unit) * unit
         return values
-
-
-def _trimmed(sides: list[Expression]) -> Sides:
-    while len(sides) > 1 and sides[-1] == 1:
-        sides.pop()
-    return tuple(sides)
